@@ -1,0 +1,51 @@
+"""Continuous leaves: a reading whose density depends on discrete parents."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from tacita.arrays import Floats
+from tacita.errors import ModelError
+from tacita.model.cpt import CPT, Domain, Family, numbers, spread
+
+
+class Sensor(CPT):
+    """A density for each instantiation of the parents. A single number stands for all."""
+
+    def bind(self, family: Family) -> Self:
+        for name, values in self.parameters.items():
+            if np.isinf(values).any():
+                raise ModelError(f"`{name}` must be finite.")
+            if self.domains[name] == "positive" and (values <= 0).any():
+                raise ModelError(f"`{name}` must be positive, but holds {np.nanmin(values):.9g}.")
+        return self._changed(
+            **{
+                name: spread(values, family.parent_shape, f"`{name}`")
+                for name, values in self.parameters.items()
+            }
+        )
+
+
+class Gaussian(Sensor):
+    """A normal reading, for a node added with `states=None`. What is left out is unknown."""
+
+    domains: ClassVar[dict[str, Domain]] = {"mean": "real", "sd": "positive"}
+    mean: Floats
+    sd: Floats
+
+    def __init__(self, mean: Any = None, sd: Any = None) -> None:
+        self._set(mean=numbers(mean, "the mean"), sd=numbers(sd, "the sd"))
+
+
+class StudentT(Sensor):
+    """A heavy-tailed reading, for a node added with `states=None`. What is left out is unknown."""
+
+    domains: ClassVar[dict[str, Domain]] = {"mean": "real", "scale": "positive", "df": "positive"}
+    mean: Floats
+    scale: Floats
+    df: Floats
+
+    def __init__(self, mean: Any = None, scale: Any = None, df: Any = None) -> None:
+        self._set(
+            mean=numbers(mean, "the mean"), scale=numbers(scale, "the scale"), df=numbers(df, "df")
+        )
