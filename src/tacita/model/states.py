@@ -96,5 +96,5 @@ class States(tuple[State, ...]):
 
 def _is_null(value: object) -> bool:
     """None, or a value that does not equal itself: NaN, NaT and pandas' NA."""
-    same = value == value
+    same: object = value == value
     return value is None or not (isinstance(same, np.ndarray) or same is True or same is np.True_)
