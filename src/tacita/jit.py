@@ -1,0 +1,28 @@
+"""The one way that this package compiles a function with Numba."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F, **options: Any) -> F:
+    """Compile on first call, without the GIL, and cache on disk if any folder is writable."""
+    options = {"nogil": True, "error_model": "numpy", **options}
+    try:
+        return cast(F, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # Neither the install folder nor a home folder can be written.
+        return cast(F, numba.njit(**options)(function))
+
+
+def bare_kernel(function: F) -> F:
+    """A `kernel` that allocates nothing, and so need not count references to its arrays."""
+    return kernel(function, _nrt=False)
+
+
+def routine(function: F) -> F:
+    """A part of a `bare_kernel`, which is compiled into it and never called from Python."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(error_model="numpy", forceinline=True, **options)(function))
