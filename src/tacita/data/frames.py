@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tacita.arrays import Floats
-from tacita.data.columns import Column, library_of
+from tacita.data.distinct import Column, library_of
 from tacita.errors import DataError
 
 
@@ -60,6 +60,9 @@ class _Pandas(Frame):
         self.rows = len(data)
 
     def column(self, position: int) -> Column:
+        # Building a Series takes longer than answering a row, so skip that where pandas allows.
+        if fetch := getattr(self._data, "_get_column_array", None):
+            return _pandas_storage(fetch(position))
         return _pandas_storage(self._data.iloc[:, position])
 
     def alike(self, columns: Mapping[str, Floats], rows: int) -> Any:

@@ -4,7 +4,7 @@ Arrays that may be the user's go through `frozen`, so that Numba compiles one ve
 kernel for writable and read-only data alike.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,14 @@ from numpy.typing import NDArray
 from tacita.arrays import Bools, Floats
 from tacita.jit import kernel
 
+Indices: TypeAlias = NDArray[np.int32]
+
 _TILE_ROWS = 64
-_HASH_BITS = 11
-_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_ONE = np.uint64(1)
+_SLOTS = np.uint64(2**11)
+_SLOT_SHIFT = np.uint64(64 - 11)
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing: 2**64 over the golden ratio.
+_LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
@@ -25,9 +30,7 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
 
 
 @kernel
-def pack_codes(
-    values: NDArray[Any], sizes: NDArray[np.int64], codes: NDArray[np.int32], gaps: Bools
-) -> bool:
+def pack_codes(values: NDArray[Any], sizes: NDArray[np.int64], codes: Indices, gaps: Bools) -> bool:
     """Transpose `values` (rows, inputs) into `codes`, mark `gaps`, and say if all were in range."""
     rows, inputs = values.shape
     valid = True
@@ -47,22 +50,20 @@ def pack_codes(
 
 
 @kernel
-def number_records(
-    records: NDArray[np.uint32], indices: NDArray[np.intp], firsts: NDArray[np.intp]
-) -> int:
+def number_records(records: NDArray[np.uint64], indices: Indices, firsts: Indices) -> int:
     """Number the distinct rows of `records`, note where each first occurs, and count them.
 
     The hash table has a fixed size. Once it is half full, further records get a new number at
     each occurrence, which costs the caller time but changes no result.
     """
-    slots = np.full(1 << _HASH_BITS, -1, np.intp)
+    slots = np.full(_SLOTS, -1, np.int32)
     rows, width = records.shape
     count = 0
     for row in range(rows):
         digest = np.uint64(0)
         for word in range(width):
-            digest = (digest + np.uint64(records[row, word])) * _HASH_MULTIPLIER
-        slot = np.intp(digest >> np.uint64(64 - _HASH_BITS))
+            digest = (digest + records[row, word]) * _MULTIPLIER
+        slot = digest >> _SLOT_SHIFT
         while slots[slot] >= 0:
             first = firsts[slots[slot]]
             same = True
@@ -70,7 +71,7 @@ def number_records(
                 same &= records[first, word] == records[row, word]
             if same:
                 break
-            slot = (slot + 1) & (len(slots) - 1)
+            slot = (slot + _ONE) % _SLOTS
         if slots[slot] >= 0:
             indices[row] = slots[slot]
             continue
@@ -83,7 +84,48 @@ def number_records(
 
 
 @kernel
-def scan_likelihoods(likelihoods: Floats, codes: NDArray[np.int32]) -> tuple[int, bool, bool]:
+def string_records(
+    offsets: NDArray[np.int64], words: NDArray[np.uint64], records: NDArray[np.uint64]
+) -> None:
+    """Copy each of Arrow's strings to a row of `records`, as its bytes, zeros, and its length.
+
+    `words[i]` is the eight bytes of text that start at byte i. The loop does not branch on a
+    string's length, which no CPU could predict. Every string must be shorter than a record.
+    """
+    rows, width = records.shape
+    last = len(words) - 1
+    for row in range(rows):
+        start, length = offsets[row], offsets[row + 1] - offsets[row]
+        for word in range(width):
+            wanted = start + 8 * word
+            readable = min(wanted, last)
+            text = words[np.uint64(readable)] >> np.uint64(8 * (wanted - readable) & 63)
+            kept = np.uint64(min(max(length - 8 * word, 0), 8))
+            records[row, word] = text & _LOW_BYTES[kept]
+        records[row, width - 1] |= np.uint64(length) << np.uint64(56)
+
+
+@kernel
+def blank_nulls(indices: Indices, validity: NDArray[np.uint8], offset: int) -> None:
+    """Set to -1 each index whose bit in Arrow's validity bitmap is clear."""
+    for row in range(len(indices)):
+        bit = row + offset
+        indices[row] |= (validity[np.uint64(bit >> 3)] >> (bit & 7) & 1) - 1
+
+
+@kernel
+def translate(indices: Indices, table: Indices) -> bool:
+    """Replace each index i by `table[i + 1]`, and say whether any result is negative."""
+    signs = np.int32(0)
+    for row in range(len(indices)):
+        code = table[np.uint32(indices[row] + 1)]
+        indices[row] = code
+        signs |= code
+    return bool(signs < 0)
+
+
+@kernel
+def scan_likelihoods(likelihoods: Floats, codes: Indices) -> tuple[int, bool, bool]:
     """Find the first invalid row (or -1), whether all rows are hard, and whether any is missing.
 
     A row is hard if it is a 1 among zeros, or all NaN. `codes` gets the 1's position, or -1.

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from tacita.arrays import Floats
 from tacita.data.codes import Codes, CodesSource
-from tacita.data.columns import Column, encode, numbers
+from tacita.data.columns import encode, holds_rows, numbers, rows_of_numbers
+from tacita.data.distinct import Column
 from tacita.data.evidence import checked_likelihoods, infinite_reading
 from tacita.data.frames import Frame, as_frame
 from tacita.data.source import BadCell, Batch, CellError, Source
@@ -215,8 +216,8 @@ def _stack(node: Node, columns: _PerState, start: int, stop: int) -> Floats:
 
 def _read(node: Node, column: Column, codes: NDArray[np.int32]) -> tuple[Floats | None, bool]:
     """Fill `codes` or else return real values, and say whether a cell is missing."""
-    if _is_matrix(column):
-        matrix = _matrix(node, column)
+    if holds_rows(column):
+        matrix = rows_of_numbers(column, node)
         if node.states:
             return checked_likelihoods(node, matrix, codes)
         column = matrix[:, 0]
@@ -227,34 +228,3 @@ def _read(node: Node, column: Column, codes: NDArray[np.int32]) -> tuple[Floats 
         row = int(np.isinf(readings).argmax())
         raise BadCell(row, infinite_reading(readings[row]))
     return readings[:, None], bool(np.isnan(readings).any())
-
-
-def _is_matrix(column: Column) -> bool:
-    if isinstance(column, list | tuple):
-        first = next((cell for cell in column if cell is not None), None)
-        return isinstance(first, list | tuple) or getattr(first, "ndim", 0) > 0
-    return isinstance(column, np.ndarray) and column.ndim > 1
-
-
-def _matrix(node: Node, rows: Column) -> Floats:
-    width = node.size or 1
-    expected = f"one number for each of the states {listing(node.states)}" if node.states else "one"
-    if isinstance(rows, np.ndarray):
-        if rows.shape[1:] != (width,):
-            raise DataError(
-                f"Each row of {node.name!r} has the shape {rows.shape[1:]}. Give a row "
-                f"{expected}, or pass a one-dimensional column."
-            )
-    else:
-        rows = [[None] * width if row is None else row for row in rows]
-        for i, row in enumerate(rows):
-            if isinstance(row, str) or not hasattr(row, "__len__") or len(row) != width:
-                raise BadCell(i, f"{row!r} is not {expected}.")
-    try:
-        cells: Column = np.asanyarray(rows, dtype=np.float64).ravel()
-    except (TypeError, ValueError):
-        cells = [cell for row in rows for cell in row]
-    try:
-        return numbers(cells).reshape(len(rows), width)
-    except BadCell as bad:
-        raise BadCell(bad.row // width, bad.cause) from None
