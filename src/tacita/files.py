@@ -1,5 +1,6 @@
 """What every reader and writer of users' files shares: encodings, and atomic writes."""
 
+import math
 import os
 import secrets
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from tacita.errors import FormatError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def encoding_of(data: bytes) -> str:
@@ -21,13 +22,15 @@ def encoding_of(data: bytes) -> str:
     """
     import charset_normalizer
 
-    # Left free to choose among all encodings, it garbles one Windows file in five.
-    best = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if best is None:
+    # Its ranking by how much the text looks like prose garbles files of numbers and symbols, so
+    # take the strictest encoding that fits.
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    fitting = [name for match in matches for name in match.could_be_from_charset]
+    if not fitting:
         raise FormatError("This is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+    return min(fitting, key=_ENCODINGS.index).replace("utf_8", "utf_8_sig")
 
 
 @contextmanager

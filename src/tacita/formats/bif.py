@@ -3,6 +3,7 @@
 A `table` lists the child's states slowest. Rows are labelled by their parents' states.
 """
 
+import itertools
 import re
 from collections.abc import Callable, Container
 from functools import partial
@@ -11,10 +12,13 @@ from typing import Any
 from lark import Token
 
 from tacita.arrays import Floats
+from tacita.formats import export
 from tacita.formats.draft import Definition, Family, Variable, assemble, unsupported
 from tacita.formats.entries import Row, by_rows, child_first
-from tacita.formats.grammar import C_COMMENTS, STRING, Grammar, line_of, listed, point, unquoted
+from tacita.formats.grammar import C_COMMENTS, Grammar, line_of
+from tacita.formats.properties import properties, set_property
 from tacita.formats.source import Fault, excerpt, whole
+from tacita.formats.words import STRING, listed, quoted, unquoted
 from tacita.model import Network
 
 _RULES = r"""
@@ -38,6 +42,7 @@ PROPERTY: /property\b(?:<STRING>?|[^;"\n]++|\n\s*+(?!property\b|type\b|table\b|d
 _ONE_LINE_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _ROW = re.compile(rf'(\s*+)\(((?:{STRING}|[^;"]++)*+);')
 _BAR = re.compile(rf'((?:{STRING}|[^|"]++)*+)\|?(.*)', re.DOTALL)
+_BARE = re.compile(r"[\w.+-]+", re.ASCII)
 
 
 class _Actions:
@@ -75,13 +80,31 @@ def read(data: bytes) -> Network:
     return net
 
 
-def set_property(variable: Variable, text: str) -> None:
-    """Take a title or a position from a property, `key = value`, which may be in quotes."""
-    key, _, value = unquoted(text.strip()).partition("=")
-    if key.strip() == "position":
-        variable.position = point(value)
-    elif key.strip() in ("title", "label"):
-        variable.title = unquoted(value.strip())
+def write(net: Network) -> bytes:
+    """bnlearn's dialect, which most programs read, with quotes around names that need them."""
+    export.check(net, "BIF")
+    lines = [f"network {_word(net.name or 'unknown')} {{", "}"]
+    states = {node.name: [_word(state) for state in export.state_names(node)] for node in net}
+    for node in net:
+        lines.append(f"variable {_word(node.name)} {{")
+        lines.append(f"  type discrete [ {node.size} ] {{ {', '.join(states[node.name])} }};")
+        lines += (f"  property {text};" for text in properties(node))
+        lines.append("}")
+    for node in net:
+        rows = export.rows(node.cpt.table(), ", ")
+        if node.parents:
+            given = ", ".join(map(_word, node.parents))
+            labels = map(", ".join, itertools.product(*(states[p] for p in node.parents)))
+            lines.append(f"probability ( {_word(node.name)} | {given} ) {{")
+            lines += (f"  ({label}) {row};" for label, row in zip(labels, rows, strict=True))
+        else:
+            lines += [f"probability ( {_word(node.name)} ) {{", f"  table {next(rows)};"]
+        lines.append("}")
+    return export.encoded(lines)
+
+
+def _word(name: str) -> str:
+    return name if _BARE.fullmatch(name) else quoted(name)
 
 
 def _states(variable: Variable, kind: Token, count: Token | None, states: str | None) -> list[str]:

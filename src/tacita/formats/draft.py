@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias, TypeVar
 
+import numpy as np
+
 from tacita.arrays import Floats
 from tacita.errors import ModelError, TooLarge, listing, unknown_variable
 from tacita.formats.source import MAX_FILE_ENTRIES, Fault, excerpt
@@ -46,7 +48,11 @@ class Variable:
 
 @dataclass
 class Family:
-    """A variable's parents and then itself, as its table's axes."""
+    """A variable's parents and then itself, as its table's axes.
+
+    Args:
+        spend: Counts more entries against the file's limit, and says whether they are within it.
+    """
 
     variables: list[Variable]
     line: int
@@ -63,7 +69,7 @@ class Family:
     @cached_property
     def shape(self) -> tuple[int, ...]:
         """The shape of the full table, which counts against the file's limit."""
-        shape = tuple(len(variable.states or "1") for variable in self.variables)
+        shape = tuple(len(variable.codes) or 1 for variable in self.variables)
         if len(shape) > 60 or not self.spend(math.prod(shape)):
             raise Fault(
                 self.line,
@@ -77,7 +83,10 @@ class Family:
 
 @dataclass
 class Definition:
-    """A variable's parents, and how to make its CPT once their states are known."""
+    """A variable's parents, and how to make its CPT once their states are known.
+
+    A CPT of None is all unknown.
+    """
 
     key: str
     parents: Sequence[str]
@@ -92,6 +101,9 @@ def assemble(
     declared = _by_key(variables, "is declared")
     defined = _by_key(definitions, "is given a table")
     _check_complete(declared, defined)
+    parents = {parent for definition in defined.values() for parent in definition.parents}
+    inner = [v for v in declared.values() if v.states is None and v.key in parents]
+    refuse([(v.key, "a continuous node with children", v.line) for v in inner])
     entries = 0
 
     def spend(more: int) -> bool:
@@ -104,15 +116,13 @@ def assemble(
         members = [declared[key] for key in (*definition.parents, definition.key)]
         family = Family(members, definition.line, spend)
         child = family.child
-        for parent in family.parents:
-            if parent.states is None:
-                raise unsupported(parent.key, "a continuous node with children", parent.line)
         try:
+            cpt = definition.cpt(family)
             net.add(
                 child.name or child.key,
                 child.states,
                 [parent.name or parent.key for parent in family.parents],
-                definition.cpt(family),
+                np.full(family.shape, np.nan) if cpt is None else cpt,
                 title=child.title or None,
                 position=child.position,
             )

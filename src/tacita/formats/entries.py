@@ -1,4 +1,4 @@
-"""The two ways in which files spell out a table: in one run, or row by row."""
+"""The ways in which files spell out a CPT: in one run, row by row, or as a function."""
 
 import itertools
 import math
@@ -9,8 +9,9 @@ import numpy as np
 
 from tacita.arrays import Floats
 from tacita.errors import listing
-from tacita.formats.draft import Family
-from tacita.formats.source import Fault, floats
+from tacita.formats.draft import Family, Variable
+from tacita.formats.source import Fault, floats, whole
+from tacita.model import Function
 
 
 class Row(NamedTuple):
@@ -26,9 +27,28 @@ def check_count(found: int, shape: Sequence[int], family: Family, line: int) -> 
         raise Fault(
             line,
             f"the table of {family.child.key!r} has {found:,} entries, but its shape "
-            f"{' × '.join(map(str, shape))} calls for {math.prod(shape):,}. "
+            f"({' × '.join(map(str, shape))}) calls for {math.prod(shape):,}. "
             "Check its parents and states, and that decimals are written with a point.",
         )
+
+
+def state_at(variable: Variable, index: str, line: int) -> str:
+    """The state whose position, from 0, is written as `index`."""
+    states = variable.states or ()
+    code = whole(index, line, f"the position of a state of {variable.key!r}")
+    if code >= len(states):
+        raise Fault(
+            line,
+            f"{variable.key!r} has no state number {code}. Use 0 to {len(states) - 1}.",
+        )
+    return states[code]
+
+
+def function_of(states: list[str], line: int, family: Family) -> Function:
+    """A deterministic CPT from the child's state for each instantiation of the parents."""
+    check_count(len(states), family.shape[:-1], family, line)
+    codes = [family.child.code(state, line) for state in states]
+    return Function.from_codes(np.reshape(codes, family.shape[:-1]))
 
 
 def child_last(words: list[str], line: int, family: Family) -> Floats:

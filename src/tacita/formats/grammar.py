@@ -1,4 +1,4 @@
-"""What the formats with braces share: the parser, comments, strings and lists.
+"""What the formats with braces share: a parser that drops comments and explains its errors.
 
 Their grammars take a whole list or block of rows as one token, since a token for each number is
 five times slower. Repeats are possessive, so no input makes a pattern backtrack.
@@ -10,16 +10,10 @@ from typing import Any
 
 import lark
 
-from tacita.formats.draft import Position
-from tacita.formats.source import Fault, decode, excerpt, is_number
+from tacita.formats.source import Fault, decode, excerpt
+from tacita.formats.words import STRING, listed
 
-STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
 C_COMMENTS = r"//[^\n]*+|/\*[\s\S]*?(?:\*/|\Z)"
-
-_LISTED = re.compile(rf'{STRING}?|[^\s,"]++')
-_ESCAPE = re.compile(r"\\(\n[ \t]*|.)")
-_UNESCAPED = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
-_ESCAPES = str.maketrans({char: f"\\{letter}" for letter, char in _UNESCAPED.items()})
 
 
 class Grammar:
@@ -57,7 +51,7 @@ class Grammar:
     def _fault(self, error: lark.UnexpectedInput, text: str) -> Fault:
         rest = text[error.pos_in_stream :]
         at_end = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
-        if at_end or (error.line > 1 and "}" not in rest):
+        if at_end or (error.pos_in_stream and "}" not in rest):
             return Fault(
                 text.rstrip().count("\n") + 1,
                 "the file ends in the middle of a declaration. If it was cut off, copy it again.",
@@ -89,45 +83,8 @@ def line_of(token: lark.Token) -> int:
     return token.line or 1
 
 
-def quoted(text: str) -> str:
-    r"""Text as a string in a file.
-
-    >>> print(quoted('5" disk'))
-    "5\" disk"
-    """
-    return f'"{text.translate(_ESCAPES)}"'
-
-
-def unquoted(word: str) -> str:
-    """A string's text, or a bare word itself. A backslash at a line's end continues the line."""
-    if len(word) < 2 or word[0] != '"' or word[-1] != '"':
-        return str(word)
-    return _ESCAPE.sub(
-        lambda match: "" if match[1][0] == "\n" else _UNESCAPED.get(match[1], match[0]), word[1:-1]
-    )
-
-
-def listed(text: str) -> list[str]:
-    """The words and strings of a list, which commas or spaces separate.
-
-    >>> listed('low, "very high" 12+')
-    ['low', 'very high', '12+']
-    """
-    if '"' not in text:
-        return text.replace(",", " ").split()
-    return [unquoted(word) for word in _LISTED.findall(text)]
-
-
 def flattened(value: lark.Token) -> list[str]:
     """The words of a list, with its nested brackets dropped."""
     if value.count("(") != value.count(")"):
         raise Fault(line_of(value), "the brackets of this list do not match. Add the missing one.")
     return listed(value.replace("(", " ").replace(")", " "))
-
-
-def point(text: str) -> Position | None:
-    """A pair such as (73, 165). Anything else is no position, and no reason to refuse a model."""
-    words = listed(text.strip().strip("()"))
-    if len(words) == 2 and all(map(is_number, words)):
-        return float(words[0]), float(words[1])
-    return None

@@ -1,6 +1,7 @@
 """From a file to its bytes, text and numbers, with the limits that every reader shares."""
 
 import gzip
+import io
 import math
 import zlib
 from pathlib import Path
@@ -36,13 +37,11 @@ class Fault(Error):
 def load(path: Path) -> bytes:
     """The content of a file, unpacked if it is gzipped."""
     try:
-        with path.open("rb") as file:
-            # Browsers unpack a download and keep its name, so go by content and not by suffix.
-            with gzip.open(file) if file.peek(2).startswith(b"\x1f\x8b") else file as stream:
-                chunks = [stream.read(2**20)]
-                limit = MAX_ARCHIVE_BYTES if chunks[0].startswith(b"PK") else MAX_TEXT_BYTES
-                while chunks[-1] and len(chunks) <= limit >> 20:
-                    chunks.append(stream.read(2**20))
+        with path.open("rb") as file, _unpacking(file) as stream:
+            chunks = [stream.read(2**20)]
+            limit = MAX_ARCHIVE_BYTES if chunks[0].startswith(b"PK") else MAX_TEXT_BYTES
+            while chunks[-1] and len(chunks) <= limit >> 20:
+                chunks.append(stream.read(2**20))
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise FormatError(
             f"its gzip data is cut off or damaged ({error}). Copy it again."
@@ -54,12 +53,20 @@ def load(path: Path) -> bytes:
     return b"".join(chunks)
 
 
+def _unpacking(file: io.BufferedReader) -> io.BufferedIOBase:
+    # Browsers unpack a download and keep its name, so go by the content and not by the suffix.
+    return gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+
+
 def decode(data: bytes, encoding: str | None = None) -> str:
     """The text of a file, with every line ending as a line feed."""
     try:
         text = data.decode(encoding or encoding_of(data))
     except (UnicodeError, LookupError) as error:
         raise FormatError(f"its text cannot be decoded ({error}). Save it as UTF-8.") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise Fault(line, "the file holds a zero byte, so is not plain text. Save it as UTF-8.")
     if not text.strip():
         raise Fault(1, "the file is empty. Save or copy it again.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
