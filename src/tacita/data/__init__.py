@@ -1,8 +1,8 @@
 """Turn users' data into the arrays that the engine reads, one slice of rows at a time."""
 
 from tacita.data.codes import Codes
-from tacita.data.evidence import finding
-from tacita.data.named import column_names, open_source, variables_in
+from tacita.data.evidence import finding, reading
+from tacita.data.named import column_names, open_source, splits, variables_in
 from tacita.data.source import Batch, CellError, Source
 
 __all__ = [
@@ -13,5 +13,7 @@ __all__ = [
     "column_names",
     "finding",
     "open_source",
+    "reading",
+    "splits",
     "variables_in",
 ]

@@ -1,0 +1,5 @@
+"""The `tacita` command."""
+
+from tacita.cli.app import main
+
+__all__ = ["main"]

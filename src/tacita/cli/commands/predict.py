@@ -1,0 +1,138 @@
+import io
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import tacita
+from tacita.cli import options
+from tacita.cli.output import counted, harmless, note, progress_bar, say_json, to_json
+from tacita.errors import DataError
+
+if TYPE_CHECKING:
+    from tacita.tables import Scoring, TableStream
+
+commands = typer.Typer()
+
+_STANDARD_OUTPUT = "-"
+
+
+@commands.command()
+def predict(
+    model: options.Model,
+    table: options.TableFile,
+    target: Annotated[
+        list[str],
+        typer.Option("--target", "-t", metavar="VARIABLE", help="What to predict. Repeatable."),
+    ],
+    output: Annotated[
+        str,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .csv, .tsv, .parquet or .xlsx file. By default, CSV on standard output.",
+            show_default=False,
+        ),
+    ] = _STANDARD_OUTPUT,
+    evidence: options.Evidence = None,
+    evidence_file: options.EvidenceFile = None,
+    log_evidence: Annotated[
+        bool, typer.Option("--log-evidence", help="Add a column with each row's log Pr(evidence).")
+    ] = False,
+    ignore: options.Ignore = None,
+    rename: options.Rename = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    threads: options.Threads = None,
+    memory: options.Memory = None,
+    json: options.Json = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Add posteriors to every row of a table.
+
+    Columns that name variables are evidence, and --evidence holds for all rows. The output has the
+    table's own columns as typed, then one for each state of each target.
+    """
+    from tacita.cli.evidence import parse_evidence, variables
+    from tacita.tables import Scoring, check_table_name, open_table
+
+    check_table_name(output)
+    net = tacita.read(model)
+    targets = variables(net, target)
+    given = parse_evidence(net, evidence, evidence_file)
+    reading = options.table_options(net, ignore, rename, sheet, decimal)
+    with open_table(table, net, reading, withhold=targets) as rows:
+        if twice := [name for name in rows.variables if name in given]:
+            raise DataError(
+                f"{twice[0]!r} has both --evidence and a column. "
+                f"Leave out the evidence, or pass --ignore {twice[0]!r}."
+            )
+        circuit = tacita.compile(
+            net, inputs=rows.variables, outputs=targets, given=given, threads=threads, memory=memory
+        )
+        scoring = Scoring(rows, [net[name] for name in targets], log_evidence)
+        told = [] if quiet else rows.notes
+        for sentence in told:
+            note(sentence)
+        shares_terminal = output == _STANDARD_OUTPUT and sys.stdout.isatty()
+        with (
+            _writer(output, scoring.schema, json) as write,
+            progress_bar(not quiet and not shares_terminal) as show,
+            closing(scoring.run(circuit, write)) as counts,
+        ):
+            for count in counts:
+                show(rows.progress, counted(count, "row"))
+        if not quiet:
+            for sentence in rows.notes[len(told) :]:
+                note(sentence)
+        _report(scoring, rows, output, json, quiet)
+
+
+def _report(scoring: "Scoring", table: "TableStream", output: str, json: bool, quiet: bool) -> None:
+    if scoring.impossible:
+        note(
+            f"Warning: impossible evidence in {counted(scoring.impossible, 'row')}, first at "
+            f"{scoring.first_impossible}. Such rows have empty probabilities."
+        )
+    if output == _STANDARD_OUTPUT:
+        return
+    if json:
+        counts = {"rows": scoring.rows, "impossible_rows": scoring.impossible}
+        say_json({"output": output, **counts, "evidence": table.columns})
+    elif not quiet:
+        note(f"Wrote {counted(scoring.rows, 'row')} to {output}.")
+
+
+def _writer(output: str, schema: Any, json: bool) -> AbstractContextManager[Callable[[Any], None]]:
+    from tacita.tables import writing_table
+
+    if output != _STANDARD_OUTPUT:
+        return writing_table(output, schema)
+    if json:
+        return _json_rows()
+    return writing_table(_Terminal() if sys.stdout.isatty() else output, schema)
+
+
+@contextmanager
+def _json_rows() -> Iterator[Callable[[Any], None]]:
+    """Print a JSON array, with an object for each row on a line of its own."""
+    separator = "\n"
+
+    def write(rows: Any) -> None:
+        nonlocal separator
+        sys.stdout.write(separator + ",\n".join(map(to_json, rows.to_pylist())))
+        separator = ",\n"
+
+    sys.stdout.write("[")
+    yield write
+    print("\n]", flush=True)
+
+
+class _Terminal(io.BytesIO):
+    """Standard output where a person reads it, so that a cell cannot drive the terminal."""
+
+    def write(self, data: Any) -> int:
+        return sys.stdout.write(harmless(str(data, "utf-8")))
