@@ -1,10 +1,10 @@
 """CSV and its kin. Arrow parses the rows; `csv` finds the header and the line of a fault."""
 
 import codecs
+import collections
 import csv
 import io
 import itertools
-import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,7 +25,6 @@ MAX_ROW_BYTES = 2**22
 
 _SEPARATORS = ",;\t|"
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
-_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
 class DelimitedReader(Reader):
@@ -45,8 +44,8 @@ class DelimitedReader(Reader):
         header = "".join([bom, *head[: layout.lines]])
         if len(header) >= MAX_ROW_BYTES:
             raise self._too_long(layout.lines)
-        if _NOT_UTF8.search(header) or "\0" in header:
-            raise FormatError(f"{label} is not a table in text, Parquet or a workbook.")
+        if "\0" in header:
+            raise FormatError(f"{label} is not a table that can be read. Save it as CSV in UTF-8.")
         self._separator = layout.separator
         self._header_lines = layout.lines
         self._header_bytes = len(header.encode())
@@ -97,9 +96,8 @@ class DelimitedReader(Reader):
 
     def _may_have_swallowed_rows(self, rows: Rows) -> bool:
         """Arrow lets a quote that is never closed run on, over the rows that follow."""
-        row_within = (
-            f"[\r\n]([^\\{self._separator}]*\\{self._separator}){{{min(len(self.schema), 9) - 1}}}"
-        )
+        mark = f"\\{self._separator}"
+        row_within = f"[\r\n]([^{mark}]*{mark}){{{min(len(self.schema), 9) - 1}}}"
         return any(
             holds_any(column, "\r\n")
             and pc.any(pc.match_substring_regex(column, row_within)).as_py()
@@ -109,11 +107,6 @@ class DelimitedReader(Reader):
     def _find_fault(self, strict: bool) -> None:
         """Raise an error for the first faulty line, if there is one."""
         for line, cells in self._records(strict):
-            if _NOT_UTF8.search("".join(cells)):
-                raise FormatError(
-                    f"{self.label}, line {line}: this line is not UTF-8, though earlier ones are. "
-                    "Save the whole file in one encoding."
-                )
             if len(cells) != len(self.schema) and not is_blank(cells):
                 raise FormatError(
                     f"{self.label}, line {line}: the row has {len(cells)} "
@@ -161,24 +154,32 @@ class DelimitedReader(Reader):
             sample = next((block for block in blocks if b"\0" in block or not block.isascii()), b"")
             if sample and b"\0" not in sample:
                 sample += source.readline(MAX_ROW_BYTES)  # Do not end within a character.
+        if not sample:
+            return
         try:
-            encoding = encoding_of(sample) if sample else "utf_8"
+            encoding = encoding_of(sample)
         except FormatError as error:
             raise FormatError(f"{self.label}: {error}") from None
         if encoding.startswith("utf_8"):
+            collections.deque(self._decoded("utf_8"), maxlen=0)  # Only to check it.
             return
-        line = 1
-        with self._bytes() as (_, stream), copy.open("w", encoding="utf-8", newline="") as out:
-            try:
-                for text in codecs.iterdecode(iter(lambda: stream.read(2**16), b""), encoding):
-                    line += text.count("\n")
-                    out.write(text)
-            except UnicodeError:
-                raise FormatError(
-                    f"{self.label}: the text from about line {line} on is not {encoding}, as what "
-                    "comes before is. Save the whole file as UTF-8."
-                ) from None
+        with copy.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(self._decoded(encoding))
         self._path = copy
+
+    def _decoded(self, encoding: str) -> Iterator[str]:
+        line = 1
+        with self._bytes() as (_, stream):
+            try:
+                for text in codecs.iterdecode(iter(lambda: stream.read(2**20), b""), encoding):
+                    line += text.count("\n")
+                    yield text
+            except UnicodeDecodeError as error:
+                line += error.object[: error.start].count(b"\n")
+                raise FormatError(
+                    f"{self.label}, line {line}: the text is cut off, or not in the encoding of "
+                    "the lines before. Save the whole file as UTF-8."
+                ) from None
 
     @contextmanager
     def _bytes(self) -> Iterator[tuple[Any, Any]]:
@@ -195,7 +196,7 @@ class DelimitedReader(Reader):
     @contextmanager
     def _lines(self) -> Iterator[io.TextIOWrapper]:
         with self._bytes() as (_, stream):
-            yield io.TextIOWrapper(io.BufferedReader(stream), "utf-8", "surrogateescape", "")
+            yield io.TextIOWrapper(io.BufferedReader(stream), "utf-8", newline="")
 
 
 class _Layout:

@@ -50,6 +50,7 @@ class ParquetReader(Reader):
             partition = self._partition(part)
             with self._open(part) as file:
                 for rows in file.iter_batches(size):
+                    rows.validate(full=True)  # Parquet does not check that text is UTF-8.
                     for key, value in partition.items():
                         if key not in rows.schema.names:
                             column = pa.repeat(pa.scalar(value, pa.string()), rows.num_rows)

@@ -4,7 +4,9 @@ import datetime
 import itertools
 import re
 import zipfile
+import zlib
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ from tacita.tables.reader import Reader
 MAX_UNPACKED_BYTES = 2**31
 MAX_CELLS = 50_000_000
 
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3}\d{1,9})"')
 _TYPES = {float: pa.float64(), datetime.date: pa.date32(), datetime.datetime: pa.timestamp("us")}
 
@@ -35,7 +38,7 @@ class WorkbookReader(Reader):
             self._check_size(path)
             with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
                 chosen = self._choose(book, matcher, sheet)
-        except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        except (calamine.CalamineError, *_ZIP_FAULTS) as error:
             raise FormatError(
                 f"{label} is cut off, damaged, locked by a password or not a workbook: {error}"
             ) from None
@@ -43,6 +46,7 @@ class WorkbookReader(Reader):
         header = matcher.header(rows[:HEADER_ROWS]).row
         if not all(map(is_blank, rows[:header])):
             self.notes.append(f"The header is in row {header + 1}; what is above it is skipped.")
+        _fill_merged(chosen, rows, header)
         self._sheet = chosen.name
         self._first_row = header + 2
         columns = zip(*rows[header:], strict=True)
@@ -67,7 +71,7 @@ class WorkbookReader(Reader):
             if sheet.visible == calamine.SheetVisibleEnum.Visible
             and sheet.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-        sheets = map(book.get_sheet_by_name, visible if wanted is None else [wanted])
+        sheets = (_load(book, name) for name in (visible if wanted is None else [wanted]))
         best = max(
             (sheet for sheet in sheets if sheet.height),
             key=lambda sheet: matcher.header(list(itertools.islice(_rows(sheet), HEADER_ROWS)))[1:],
@@ -100,6 +104,23 @@ class WorkbookReader(Reader):
                         f"{self.label} has a sheet that reaches {corner}, beyond the limit of "
                         f"{MAX_CELLS:,} cells. Delete any stray cells, or save it as CSV."
                     )
+
+
+def _load(book: Any, name: str) -> Any:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _fill_merged(sheet: Any, rows: list[list[Any]], header: int) -> None:
+    """A cell merged down over several rows is stored in the first, and holds for them all."""
+    with suppress(calamine.MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            column = left - sheet.start[1]
+            if header < top < len(rows) and 0 <= column < sheet.width:
+                for row in rows[top + 1 : bottom + 1]:
+                    row[column] = rows[top][column]
 
 
 def _rows(sheet: Any) -> Iterator[list[Any]]:
