@@ -1,6 +1,8 @@
 """The one way that this package compiles a function with Numba."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -26,3 +28,14 @@ def routine(function: F) -> F:
     """A part of a `bare_kernel`, which is compiled into it and never called from Python."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(F, numba.njit(error_model="numpy", forceinline=True, **options)(function))
+
+
+def built_from(*sources: Path) -> Callable[[F], F]:
+    """Tie a kernel's cache entry to other files, since Numba watches only the kernel's own."""
+
+    def rename(function: F) -> F:
+        checksum = zlib.crc32(b"".join(source.read_bytes() for source in sorted(sources)))
+        function.__qualname__ += f"_{checksum:08x}"
+        return function
+
+    return rename

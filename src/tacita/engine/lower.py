@@ -1,0 +1,210 @@
+"""Turns a program into code for the kernel: a part before the rows, one for them, one after."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from tacita.arrays import Floats, Ints
+from tacita.engine.instructions import MAXIMISE, ONTO, OVER_ROWS, SCALAR_B, Opcode
+from tacita.engine.pool import Pool, reuse_of_a
+from tacita.engine.slots import Slots
+from tacita.ir import Program, Stage, Value, ops
+from tacita.ir.patterns import Strided
+
+
+@dataclass(frozen=True)
+class Lowered:
+    """Code for each stage. That of `Stage.CALL` reads [*constants, *parameters] as its reals."""
+
+    code: tuple[Ints, ...]
+    indices: Ints
+    constants: Floats
+    cells: int
+    scalar_cells: int
+    outputs: dict[Hashable, slice]
+    totals: dict[Hashable, slice]
+
+
+def lower(program: Program) -> Lowered:
+    return _Lowering(program).run()
+
+
+class _Lowering:
+    def __init__(self, program: Program) -> None:
+        self.program, self.ops, self.homes = program, program.ops, program.stages
+        self.pool = Pool()
+        self.lanes, self.scalars = Slots(), Slots()
+        self.cell: dict[Value, int] = {}
+        self.code: list[list[int]] = [[], [], []]
+        self.constants: list[Floats] = [np.zeros(0)]
+        self.constants_size = 0
+        self.parameters_start = sum(op.size for op in self.ops if isinstance(op, ops.Constant))
+        self.stage = Stage.CALL
+        self.uses = [0] * len(self.ops)
+        self.borrowed: list[tuple[int, int]] = []
+
+    def run(self) -> Lowered:
+        outputs, totals = map(self._columns, (self.program.outputs, self.program.totals))
+        schedule: list[list[Value]] = [[], [], []]
+        for value, op in enumerate(self.ops):
+            schedule[Stage.ROW if ops.sums_over_rows(op) else self.homes[value]].append(value)
+            for operand in op.operands:
+                self.uses[operand] += 1
+        for value in (*self.program.outputs.values(), *self.program.totals.values()):
+            self.uses[value] += 1
+
+        self._stage(Stage.CALL, schedule[Stage.CALL], {}, {})
+        # The code for the rows runs many times, so it must claim no scalar cell of its own.
+        for value in schedule[Stage.ROW]:
+            if self.homes[value] == Stage.TOTAL:
+                self.cell[value] = self.scalars.claim(self.ops[value].size)
+                self._emit(Opcode.ZERO, self.cell[value], count=self.ops[value].size)
+        self._stage(Stage.ROW, schedule[Stage.ROW], self.program.outputs, outputs)
+        self._stage(Stage.TOTAL, schedule[Stage.TOTAL], self.program.totals, totals)
+        return Lowered(
+            code=tuple(np.array(code, dtype=np.int64) for code in self.code),
+            indices=self.pool.indices(),
+            constants=np.concatenate(self.constants),
+            cells=self.lanes.size,
+            scalar_cells=self.scalars.size,
+            outputs=outputs,
+            totals=totals,
+        )
+
+    def _columns(self, named: Mapping[Hashable, Value]) -> dict[Hashable, slice]:
+        end = 0
+        return {name: slice(end, end := end + self.ops[x].size) for name, x in named.items()}
+
+    def _stage(
+        self,
+        stage: Stage,
+        values: list[Value],
+        named: Mapping[Hashable, Value],
+        columns: Mapping[Hashable, slice],
+    ) -> None:
+        self.stage = stage
+        leaving: dict[Value, list[slice]] = {}
+        for name, value in named.items():
+            leaving.setdefault(value, []).append(columns[name])
+        for value in leaving.keys() & self.cell.keys():
+            self._output(value, leaving[value])
+        for value in values:
+            self._lower(value)
+            self._used(*self.ops[value].operands)
+            self._output(value, leaving.get(value, []))
+
+    def _output(self, value: Value, places: list[slice]) -> None:
+        for place in places:
+            size = self.ops[value].size
+            self._emit(Opcode.OUTPUT, a=self._in_lanes(value), at=place.start, count=size)
+            self._used(value)
+
+    def _lower(self, value: Value) -> None:
+        op = self.ops[value]
+        if isinstance(op, ops.Contract):
+            self._contract(value, op)
+            return
+        out, size = self._claim(value), op.size
+        match op:
+            case ops.Constant():
+                self._emit(Opcode.REALS, out, at=self.constants_size, count=size)
+                self.constants.append(op.values)
+                self.constants_size += size
+            case ops.Parameter():
+                self._emit(Opcode.REALS, out, at=self.parameters_start + op.start, count=size)
+            case ops.Code():
+                self._emit(Opcode.CODE, out, at=op.column)
+            case ops.Reals():
+                self._emit(Opcode.REALS, out, at=op.start, count=size)
+            case ops.Indicator():
+                self._emit(Opcode.INDICATE, out, self.cell[op.code], count=size)
+            case ops.Test():
+                self._emit(Opcode.TEST, out, self._address(op.a), self._address(op.b), count=size)
+            case ops.Pointwise(function=ops.Unary.HOLD):
+                self._emit(Opcode.COPY, out, self.cell[op.a], count=size)
+            case ops.Pointwise():
+                self._emit(Opcode.POINTWISE, out, self.cell[op.a], count=size, mode=op.function)
+            case ops.Concat():
+                for part in op.parts:
+                    self._emit(Opcode.COPY, out, self._address(part), count=self.ops[part].size)
+                    out += self.ops[part].size
+            case ops.Gather():
+                table, code = self._address(op.table), self._in_lanes(op.code)
+                self._emit(Opcode.GATHER, out, table, code, self.pool.entries(op.entries), size)
+            case ops.Scatter():
+                if not op.over_rows:
+                    self._emit(Opcode.ZERO, out, count=size)
+                a, code = self._in_lanes(op.a), self._in_lanes(op.code)
+                at, mode = self.pool.entries(op.entries), OVER_ROWS if op.over_rows else ONTO
+                self._emit(Opcode.SCATTER, out, a, code, at, op.entries.shape[1], mode)
+            case ops.Choose():
+                uniform = 0 if op.uniform is None else self._in_lanes(op.uniform)
+                mode = MAXIMISE if op.uniform is None else 0
+                count = self.ops[op.weights].size
+                self._emit(Opcode.CHOOSE, out, self._in_lanes(op.weights), uniform, 0, count, mode)
+
+    def _contract(self, value: Value, op: ops.Contract) -> None:
+        swap = self._is_scalar(op.a)
+        if not swap and not self._is_scalar(op.b) and isinstance(op.pattern, Strided):
+            swap = reuse_of_a(op.pattern) < min(6, reuse_of_a(op.pattern.swapped()))
+        a, b = (op.b, op.a) if swap else (op.a, op.b)
+        loop = self.pool.loop(op.pattern, op.size, swap)
+        mode = SCALAR_B * self._is_scalar(b) | MAXIMISE * op.maximise | OVER_ROWS * op.over_rows
+        if op.onto is not None and self.uses[op.onto] == 1 and not self._is_scalar(op.onto):
+            # Nothing else needs the sum so far, so it grows in place and is never released.
+            out = self.cell[value] = self.cell[op.onto]
+            self.uses[op.onto] += 1
+        else:
+            out = self._claim(value)
+            if op.onto is not None:
+                self._emit(Opcode.COPY, out, self._address(op.onto), count=op.size)
+            elif loop.outputs < op.size and not op.over_rows:
+                self._emit(Opcode.ZERO, out, count=op.size)
+        mode |= ONTO * (op.onto is not None)
+        self._emit(loop.opcode, out, self._in_lanes(a), self.cell[b], loop.at, loop.outputs, mode)
+
+    def _emit(
+        self,
+        opcode: Opcode,
+        out: int = 0,
+        a: int = 0,
+        b: int = 0,
+        at: int = 0,
+        count: int = 1,
+        mode: int = 0,
+    ) -> None:
+        self.code[self.stage] += (opcode, out, a, b, at, count, mode)
+
+    def _slots(self, value: Value) -> Slots:
+        return self.lanes if self.homes[value] == Stage.ROW else self.scalars
+
+    def _claim(self, value: Value) -> int:
+        if value not in self.cell:
+            self.cell[value] = self._slots(value).claim(self.ops[value].size)
+        return self.cell[value]
+
+    def _used(self, *values: Value) -> None:
+        for value in values:
+            self.uses[value] -= 1
+            if not self.uses[value]:
+                self._slots(value).release(self.cell[value], self.ops[value].size)
+        while self.borrowed:
+            self.lanes.release(*self.borrowed.pop())
+
+    def _is_scalar(self, value: Value) -> bool:
+        """Whether a value lies outside the workspace that this stage runs in."""
+        return self.stage == Stage.ROW and self.homes[value] != Stage.ROW
+
+    def _address(self, value: Value) -> int:
+        return ~self.cell[value] if self._is_scalar(value) else self.cell[value]
+
+    def _in_lanes(self, value: Value) -> int:
+        """A value's place in this stage's workspace, where a scalar is copied for one step."""
+        if not self._is_scalar(value):
+            return self.cell[value]
+        size = self.ops[value].size
+        cell = self.lanes.claim(size)
+        self.borrowed.append((cell, size))
+        self._emit(Opcode.COPY, cell, self._address(value), count=size)
+        return cell
