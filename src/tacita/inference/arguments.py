@@ -1,0 +1,48 @@
+"""Checks the evidence and targets that users pass, and puts them as the compiler takes them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tacita.compiler import Finding
+from tacita.data import finding
+from tacita.errors import DataError, ImpossibleEvidence, listing
+from tacita.model import Network
+
+Evidence: TypeAlias = Mapping[str, Any]
+"""For each variable: a state, a likelihood (a list, or a dict by state), or a reading."""
+
+Target: TypeAlias = str | Iterable[str]
+"""A variable, or several for their joint."""
+
+
+def findings(net: Network, evidence: Evidence | None) -> dict[str, Finding]:
+    """Evidence matched to states, without the values that are missing."""
+    if evidence is None:
+        return {}
+    if not hasattr(evidence, "items"):
+        raise DataError(f"Evidence maps variables to states, like {{'A': 'yes'}}: {evidence!r}")
+    matched = {name: finding(net[name], value) for name, value in evidence.items()}
+    return {name: value for name, value in matched.items() if value is not None}
+
+
+def joint(net: Network, target: Target) -> tuple[str, ...]:
+    names = (
+        tuple(target) if isinstance(target, Iterable) and not isinstance(target, str) else (target,)
+    )
+    if not names:
+        raise DataError("A target needs at least one variable.")
+    return tuple([net[name].name for name in names])
+
+
+def impossible(net: Network, found: Mapping[str, Finding]) -> ImpossibleEvidence:
+    shown = {
+        name: net[name].states[value] if isinstance(value, int) else np.asarray(value).tolist()
+        for name, value in found.items()
+    }
+    return ImpossibleEvidence(
+        f"The evidence {listing(f'{name}={value}' for name, value in shown.items())} has "
+        "probability zero, so there is no posterior. Check the findings against the zeros in "
+        "the CPTs."
+    )

@@ -1,0 +1,78 @@
+"""A compiled query on the engine, and the evidence that it can take."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from tacita.arrays import Floats
+from tacita.compiler import Compiled, Finding, Kind, Query, compile_query
+from tacita.data import Batch
+from tacita.engine import Machine
+from tacita.ir import Cost, cost
+
+Compiler: TypeAlias = Callable[[Query], Compiled]
+
+GENERALITY: dict[Kind, int] = {"observed": 0, "optional": 1, "soft": 2}
+"""An input of one kind takes the evidence of any less general kind."""
+
+
+def kinds_in(batch: Batch) -> tuple[Kind, ...]:
+    """The least general kind of each input that takes a batch."""
+    kinds: list[Kind] = ["optional" if gap else "observed" for gap in batch.gaps.tolist()]
+    for position in batch.reals:
+        kinds[position] = "soft"
+    return tuple(kinds)
+
+
+def kind_of(finding: Finding) -> Kind:
+    return "observed" if isinstance(finding, int) else "soft"
+
+
+def covers(kinds: Iterable[Kind], others: Iterable[Kind]) -> bool:
+    return all(GENERALITY[a] >= GENERALITY[b] for a, b in zip(kinds, others, strict=True))
+
+
+def widest(*kinds: Kind) -> Kind:
+    return max(kinds, key=GENERALITY.__getitem__)
+
+
+class Plan:
+    def __init__(self, query: Query, compiler: Compiler = compile_query) -> None:
+        self.inputs = query.inputs
+        compiled = compiler(query)
+        self.program, self.layout = compiled.program, compiled.inputs
+        self.parameters = compiled.parameters
+        self.machine = Machine(compiled.program, query.memory)
+        self._positions = {name: i for i, name in enumerate(query.inputs)}
+        self._needed = {name for name, kind in query.inputs.items() if kind == "observed"}
+        self._no_codes = np.full((len(query.inputs), 1), -1, dtype=np.int32)
+
+    @cached_property
+    def cost(self) -> Cost:
+        return cost(self.program)
+
+    def takes(self, found: Mapping[str, Finding]) -> bool:
+        """Whether this plan can answer one case."""
+        inputs = self.inputs
+        return (
+            found.keys() <= inputs.keys()
+            and found.keys() >= self._needed
+            and all(isinstance(x, int) or inputs[name] == "soft" for name, x in found.items())
+        )
+
+    def run_one(self, found: Mapping[str, Finding]) -> dict[Hashable, Floats]:
+        """The outputs for one case, each as a (1, size) array."""
+        codes, soft = self._no_codes.copy(), {}
+        for name, value in found.items():
+            if isinstance(value, int):
+                codes[self._positions[name], 0] = value
+            else:
+                soft[self._positions[name]] = np.reshape(value, (1, -1))
+        return self.machine(1, codes, self.layout.reals(codes, soft))
+
+    def run(self, batch: Batch, results: Floats, offset: int) -> None:
+        """Write a batch's outputs into `results`, from row `offset` on."""
+        reals = self.layout.reals(batch.codes, batch.reals)
+        self.machine.run(batch.rows, batch.codes, reals, results, offset)
