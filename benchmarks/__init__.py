@@ -1,0 +1,1 @@
+"""Times tacita beside its peers, in one run. `python -m benchmarks --help` says how."""
