@@ -2,18 +2,25 @@
 
 import dataclasses
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from typing import TypeAlias
 
 import numpy as np
 
-from tacita.arrays import Floats
-from tacita.compiler import LOG_EVIDENCE, Compilation, Compiled, Query, compile_query
+from tacita.arrays import Bools, Floats
+from tacita.compiler import LOG_EVIDENCE, Compilation, Compiled, Finding, Query, compile_query
 from tacita.inference.arguments import Evidence, Target, findings, impossible, joint
 from tacita.inference.distribution import Distribution, Marginals
-from tacita.inference.plan import Compiler
+from tacita.inference.plan import Compiler, Plan
 from tacita.inference.reuse import Outputs, plans_of
 from tacita.ir import Value
 from tacita.model import Network, TestingCPT
+
+Findings: TypeAlias = Mapping[str, Finding]
+"""Evidence that has been matched to states."""
+
+PASSED, BELIEF, LOG_ODDS = "passed", "belief", "log_odds"
+"""The outputs of `compile_tests`."""
 
 
 def query(
@@ -52,13 +59,25 @@ def marginals(
 
 def select(net: Network, evidence: Evidence | None = None, *, memory: int | None = None) -> Network:
     """The classical network that the tests select under some evidence. It has the same graph."""
-    outcomes, _ = answer(net, (), evidence, memory, _compile_tests)
-    tables = {}
+    passed = passed_tests(net, findings(net, evidence), memory)
+    return net.with_cpts(
+        {
+            node.name: node.cpt.selected(passed[node.name], node.family.shape)
+            for node in net
+            if isinstance(node.cpt, TestingCPT)
+        }
+    )
+
+
+def passed_tests(net: Network, found: Findings, memory: int | None) -> dict[str, Bools]:
+    """For each testing node, which of its tests select `above`, in the shape of its thresholds."""
+    values, _ = answer_found(net, (), found, memory, compile_tests)
+    passed, end = {}, 0
     for node in net:
         if isinstance(node.cpt, TestingCPT):
-            passed = np.asarray(outcomes["passed", node.name] > 0).reshape(node.cpt.log_odds.shape)
-            tables[node.name] = node.cpt.selected(passed, node.family.shape)
-    return net.with_cpts(tables)
+            outcomes = values[PASSED][0, end : (end := end + node.cpt.log_odds.size)]
+            passed[node.name] = (outcomes > 0).reshape(node.cpt.log_odds.shape)
+    return passed
 
 
 def answer(
@@ -69,19 +88,42 @@ def answer(
     compiler: Compiler = compile_query,
 ) -> tuple[dict[Hashable, Floats], float]:
     """Run one case through a circuit that is kept for the next, and refuse impossible evidence."""
-    found = findings(net, evidence)
-    values = plans_of(net).plan(net, outputs, found, memory, compiler).run_one(found)
+    return answer_found(net, outputs, findings(net, evidence), memory, compiler)
+
+
+def answer_found(
+    net: Network,
+    outputs: Outputs,
+    found: Findings,
+    memory: int | None,
+    compiler: Compiler = compile_query,
+) -> tuple[dict[Hashable, Floats], float]:
+    """Like `answer`, for evidence that is already matched to states."""
+    return run_plan(net, plans_of(net).plan(net, outputs, found, memory, compiler), found)
+
+
+def run_plan(net: Network, plan: Plan, found: Findings) -> tuple[dict[Hashable, Floats], float]:
+    """A plan's outputs for one case, and log Pr(e), which must be finite."""
+    values = plan.run_one(found)
     log_evidence = values[LOG_EVIDENCE].item()
     if log_evidence == -math.inf:
         raise impossible(net, found)
     return values, log_evidence
 
 
-def _compile_tests(query: Query) -> Compiled:
+def compile_tests(query: Query) -> Compiled:
+    """The circuit of every test's outcome and belief, end to end in the order of the nodes."""
     compilation = Compilation(dataclasses.replace(query, all_tests=True))
+    b, stacks = compilation.builder, list(compilation.tests)
     outputs: dict[Hashable, Value] = {LOG_EVIDENCE: compilation.log_evidence}
-    for stack, passed in compilation.tests.items():
+    entries, start = {}, 0
+    for stack in stacks:
         for node, place in zip(stack.nodes, stack.places, strict=True):
-            entries = np.arange(place.start, place.stop)
-            outputs["passed", node.name] = compilation.builder.take(passed, entries)
+            entries[node.name] = start + np.arange(place.start, place.stop)
+        start += stack.size
+    if stacks:
+        order = np.concatenate([entries[node.name] for node in query.network if node.is_testing])
+        outputs[PASSED] = b.take(b.concat(list(compilation.tests.values())), order)
+        outputs[BELIEF] = b.take(b.concat([stack.belief() for stack in stacks]), order)
+        outputs[LOG_ODDS] = b.take(b.concat([stack.belief_log_odds() for stack in stacks]), order)
     return compilation.finish(outputs)

@@ -1,0 +1,104 @@
+"""Sensitivities against finite differences of the enumerated posterior."""
+
+import numpy as np
+import pytest
+
+import tacita
+from tests.analysis import support
+from tests.analysis.support import YES_NO
+
+STEP = 1e-7
+
+
+def moved(values, index, step, is_row):
+    """An array with one entry moved, and the rest of its row kept in proportion."""
+    values = np.array(values)
+    if is_row:
+        others = values[index[:-1]].copy()
+        others[index[-1]] = 0
+        if not others.any():
+            others = 1.0 * (np.arange(len(others)) != index[-1])
+        values[index[:-1]] -= step * others / others.sum()
+    values[index] += step
+    return values
+
+
+def inward(value):
+    """A step that keeps a probability, or its log, in range."""
+    return -STEP if value > 0.5 or value < 0 else STEP
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_slopes_match_finite_differences(seed):
+    rng, net, evidence = support.possible_case(seed, nodes=6)
+    event = support.random_event(rng, net)
+    result = tacita.sensitivity(net, event, evidence)
+    before = support.probability(net, event, evidence)
+    assert result.probability == pytest.approx(before, abs=1e-12)
+    for node in net:
+        for name, slopes in result.parameters(node.name).items():
+            values, domain = node.cpt.parameters[name], node.cpt.domains[name]
+            assert slopes.shape == values.shape
+            if domain == "log_odds" or node.size == 1:
+                assert not slopes.any()
+                continue
+            index = tuple(rng.integers(size) for size in values.shape)
+            step = -STEP if domain == "log_probability" else inward(values[index])
+            cpt = node.cpt.with_parameters(**{name: moved(values, index, step, domain == "rows")})
+            after = support.probability(net.replace(node.name, cpt=cpt), event, evidence)
+            assert slopes[index] == pytest.approx((after - before) / step, rel=2e-3, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_every_kind_of_node_has_slopes_by_its_selected_table(seed):
+    rng, net, evidence = support.possible_case(seed, nodes=6)
+    event = support.random_event(rng, net)
+    selected = tacita.select(net, evidence)
+    tables = selected.with_cpts({node.name: np.asarray(node.cpt) for node in selected})
+    result, expected = (tacita.sensitivity(x, event, evidence) for x in (net, tables))
+    for node in net:
+        slopes = expected[node.name]
+        if result[node.name].shape != slopes.shape:  # A gate's single row stands for all rows.
+            assert isinstance(node.cpt, tacita.Gate)
+            slopes = slopes.reshape(-1, node.size).sum(axis=0)
+        np.testing.assert_allclose(result[node.name], slopes, atol=1e-9)
+
+
+def test_a_shared_cpt_changes_for_all_its_nodes():
+    net, coin = tacita.Network(), tacita.Table([0.7, 0.3])
+    net.add("A", YES_NO, cpt=coin)
+    net.add("B", YES_NO, cpt=coin)
+    result = tacita.sensitivity(net, {"A": "yes", "B": "yes"})
+    np.testing.assert_allclose([result["A"], result["B"]], [[-0.6, 0.6]] * 2)
+
+
+def test_slopes_keep_their_digits_near_certainty():
+    net = tacita.Network()
+    net.add("A", YES_NO, cpt=[1e-20, 1])
+    net.add("B", YES_NO, ["A"], [[0.5, 0.5], [0.75, 0.25]])
+    slopes = tacita.sensitivity(net, {"A": "yes"}, {"B": "yes"})["B"]
+    np.testing.assert_allclose(slopes[:, 1], [-4e-20, 8e-20])
+
+
+def test_unknown_entries_matter_only_where_the_answer_needs_them():
+    net = tacita.Network()
+    net.add("A", YES_NO, cpt=[0.7, 0.3])
+    net.add("B", YES_NO, ["A"], [[1, 0], [None, None]])
+    assert not tacita.sensitivity(net, {"A": "yes"})["B"].any()
+    with pytest.raises(tacita.ModelError, match="'B', which still has unknown"):
+        tacita.sensitivity(net, {"B": "yes"})
+
+
+def test_slopes_by_a_sensor():
+    def network(mean, sd):
+        net = tacita.Network()
+        net.add("A", YES_NO, cpt=[0.7, 0.3])
+        net.add("X", None, ["A"], tacita.Gaussian([0, mean], [1, sd]))
+        return net
+
+    def answer(mean, sd):
+        return tacita.query(network(mean, sd), "A", {"X": 0.8})["yes"]
+
+    slopes = tacita.sensitivity(network(2, 1.5), {"A": "yes"}, {"X": 0.8})["X"]
+    expected = np.array([answer(2 + STEP, 1.5), answer(2, 1.5 + STEP)]) - answer(2, 1.5)
+    np.testing.assert_allclose(slopes[1], expected / STEP, rtol=1e-5)
