@@ -23,9 +23,14 @@ def encoding_of(data: bytes) -> str:
     import charset_normalizer
 
     # Its ranking by how much the text looks like prose garbles files of numbers and symbols, so
-    # take the strictest encoding that fits.
+    # take the strictest encoding that fits. The ranking is unused, hence its tiny sample.
     matches = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        data,
+        steps=1,
+        chunk_size=32,
+        threshold=math.inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
     )
     fitting = [name for match in matches for name in match.could_be_from_charset]
     if not fitting:

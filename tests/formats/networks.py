@@ -25,6 +25,7 @@ ODD_NAMES = [
     *("Größe (cm)", "(0, 5]", 'q"<&>', " padded ", "a//b", "/* c */", "50%", "a|b", "{x};", "温度"),
     *("back\\", "\\n", "two\nlines", "tab\t.", "cr\r.", "]]>", "&amp;", "#1", "0", "-1", "a b"),
     *("a_b", "node", "potential", "table", "default", "property", "variable", "type", "net"),
+    *("class", "discrete", "function", "instance", "data", "network", "probability"),
 ]
 _text = st.text(st.characters(exclude_categories=["Cs", "Cc", "Cn"]), min_size=1, max_size=6)
 names = st.sampled_from(ODD_NAMES) | _text.filter(str.strip)

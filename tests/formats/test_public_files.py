@@ -39,7 +39,8 @@ def test_ordinary_files_give_the_known_marginals(data_folder):
         for node in net:
             expected = known[file][node.name]
             assert list(node.states) == expected["states"], file
-            np.testing.assert_allclose(_prior(net, node.name), expected["p"], atol=1e-9)
+            # Rows with seven digits miss 1 slightly, and only we normalise them.
+            np.testing.assert_allclose(_prior(net, node.name), expected["p"], rtol=0, atol=2e-7)
 
 
 def test_other_files_are_refused_with_their_cause(data_folder):

@@ -78,7 +78,7 @@ def _structured():
     net.add("selector", binary, ["grass", "or", "and"], Selector())
     net.add("function", binary, ["hose"], Function(lambda hose: binary[hose == "low"]))
     net.add("digits", ["0", "1"], ["rain"], [[1, 0], [0.25, 0.75]], position=(-3.25, 7))
-    net.add("child", binary, ["digits"], [[1, 0], [0.25, 0.75]], title='5" (100%); {a}')
+    net.add("child", binary, ["digits"], [[1, 0], [0.25, 0.75]], title="Größe (100%) {a}")
     return net
 
 

@@ -55,16 +55,14 @@ def state_names(node: Node) -> list[str]:
     return [str(state) for state in node.states]
 
 
-def identifiers(
-    names: Sequence[str], plain: re.Pattern[str] = IDENTIFIER, reserved: Iterable[str] = ()
-) -> list[str]:
+def identifiers(names: Sequence[str], plain: re.Pattern[str] = IDENTIFIER) -> list[str]:
     """Each name if it is plain, or else an identifier like it that no other name takes.
 
     >>> identifiers(["a b", "a_b", "(0, 5]"])
     ['a_b_2', 'a_b', 'x_0_5_']
     """
-    usable = {name for name in names if plain.fullmatch(name)}.difference(reserved)
-    taken = usable.union(reserved)
+    usable = {name for name in names if plain.fullmatch(name)}
+    taken = set(usable)
     result = []
     for number, name in enumerate(names):
         if name not in usable:

@@ -31,6 +31,7 @@ class Grammar:
         self._format = format
         self._rules = rules.replace("<STRING>", string) + "\n%ignore /\\s+/"
         self._actions = actions
+        self._string = string
         self._comment = re.compile(comments)
         self._string_or_comment = re.compile(f"{string}?|{comments}")
 
@@ -55,6 +56,12 @@ class Grammar:
             return Fault(
                 text.rstrip().count("\n") + 1,
                 "the file ends in the middle of a declaration. If it was cut off, copy it again.",
+            )
+        if rest.startswith('"') and not re.match(self._string, rest):
+            return Fault(
+                error.line,
+                "a quote opens here and never closes. Close it or, if the file was cut off, "
+                "copy it again.",
             )
         names = getattr(error, "expected", None) or getattr(error, "allowed", ())
         expected = sorted({self._described(name) for name in names if not name.startswith("__I")})

@@ -37,9 +37,6 @@ NAME: /[^\s(){}|=:;"]++/
 LINKS: /:[^{})]*+\)/
 VALUE: /(?:<STRING>|[^{};"]++)++/
 """
-_KEYWORDS = (
-    "class continuous decision discrete function instance net node potential temporal utility"
-)
 _NORMAL = re.compile(r"normal\s*+\(([^(),]*+),([^(),]*+)\)")
 _REAL_NAME = "tacita_name"
 
@@ -139,12 +136,14 @@ def _cpt(attributes: dict[str, Token], family: Family) -> Gaussian | Floats | No
     if data is None and "model_data" in attributes:
         raise unsupported(family.child.key, "a node given only by expressions", family.line)
     if family.child.states is None:
-        return Gaussian() if data is None else _gaussian(data, family)
+        return _gaussian(data, family)
     return None if data is None else child_last(flattened(data), line_of(data), family)
 
 
-def _gaussian(data: Token, family: Family) -> Gaussian:
+def _gaussian(data: Token | None, family: Family) -> Gaussian:
     """From normal(mean, variance) for each instantiation of the parents."""
+    if data is None:
+        return Gaussian(mean=np.full(family.shape[:-1], np.nan))
     line = line_of(data)
     pairs = _NORMAL.findall(data)
     check_count(len(pairs), family.shape[:-1], family, line)
@@ -158,7 +157,7 @@ def _gaussian(data: Token, family: Family) -> Gaussian:
 def write(net: Network) -> bytes:
     export.check(net, "Hugin NET", kept=(n.name for n in net if isinstance(n.cpt, Gaussian)))
     names = [node.name for node in net]
-    keys = dict(zip(names, export.identifiers(names, reserved=_KEYWORDS.split()), strict=True))
+    keys = dict(zip(names, export.identifiers(names), strict=True))
     lines = ["net", "{", *([f"    name = {quoted(net.name)};"] if net.name else []), "}"]
     for node in net:
         lines += ["", f"{'continuous ' * node.is_continuous}node {keys[node.name]}", "{"]

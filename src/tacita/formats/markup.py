@@ -7,9 +7,13 @@ from xml.parsers.expat import ErrorString
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
+from tacita.errors import TooLarge
 from tacita.formats import export
 from tacita.formats.source import MAX_DEPTH, Fault, decode, too_deep
 from tacita.model import Network
+
+MAX_ELEMENTS = 2**21
+"""The most elements in a document: enough for some 200,000 nodes."""
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 
@@ -61,7 +65,10 @@ class Element:
 class _Builder:
     def __init__(self) -> None:
         self.open = [Element("document", 1)]
+        self.elements = 0
         self.parser = DefusedXMLParser(target=self)
+        # A long default in a DTD would otherwise be copied into every element.
+        self.parser.parser.specified_attributes = True
 
     @property
     def line(self) -> int:
@@ -70,6 +77,9 @@ class _Builder:
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if len(self.open) > MAX_DEPTH:
             raise too_deep(self.line)
+        self.elements += 1
+        if self.elements > MAX_ELEMENTS:
+            raise Fault(self.line, f"the XML is past the limit of {MAX_ELEMENTS:,} tags.", TooLarge)
         named = {_local(name): value for name, value in attributes.items()}
         element = Element(_local(tag), self.line, named)
         self.open[-1].children.append(element)

@@ -23,7 +23,8 @@ VERSION = 1
 
 _DESCRIPTION, _NUMBERS = "network.json", "numbers.bin"
 _FLOAT = np.dtype("<f8")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, KeyError)
+_BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
+_BAD_DESCRIPTION = (ValueError, LookupError, TypeError, AttributeError, OverflowError)
 
 
 def write(net: Network) -> bytes:
@@ -81,7 +82,7 @@ def read(data: bytes) -> Network:
         raise FormatError(f"it describes a malformed network. {error}") from None
     except Error:
         raise
-    except (*_DAMAGE, LookupError, TypeError, AttributeError, OverflowError) as error:
+    except _BAD_ARCHIVE + _BAD_DESCRIPTION as error:
         raise FormatError(
             f"it is cut off, damaged or not a .tacita file ({type(error).__name__}: "
             f"{str(error)[:200]}). Copy or write it again."

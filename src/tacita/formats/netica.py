@@ -134,8 +134,9 @@ def _cpt(node: _Block, family: Family) -> Function | Floats | None:
     probs, results = node.fields.get("probs"), node.fields.get("functable")
     if results is not None and (probs is None or node.text("chance") == "DETERMIN"):
         line = line_of(results)
-        states = {word: _result(word, node, family, line) for word in set(flattened(results))}
-        return function_of([states[word] for word in flattened(results)], line, family)
+        words = flattened(results)
+        states = {word: _result(word, node, family, line) for word in dict.fromkeys(words)}
+        return function_of([states[word] for word in words], line, family)
     return None if probs is None else _table(flattened(probs), line_of(probs), family)
 
 
