@@ -110,7 +110,9 @@ def test_an_open_quote_cannot_swallow_rows(net, save):
 @pytest.mark.parametrize("last", [b"\xe9,no\n", b"\xe9\n"])
 def test_a_change_of_encoding_is_placed(last, net, save):
     content = "é,smoke\n".encode() + b"x,no\n" * 20_000 + last
-    with pytest.raises(FormatError, match="line 20002: the text is cut off, or not in the encoding"):
+    with pytest.raises(
+        FormatError, match="line 20002: the text is cut off, or not in the encoding"
+    ):
         read_table(save(content), net)
 
 

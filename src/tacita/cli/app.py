@@ -1,5 +1,7 @@
 """Gather the commands, and end every run with a message rather than a traceback."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -20,12 +22,13 @@ from tacita.errors import Error
 
 _BY_SIGNAL = 128  # Shells report a process that a signal ended as this plus its number.
 _SIGPIPE = 13
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run the command line and exit: with 0, with 1 after an error, or 2 for wrong usage."""
     try:
-        with _as_a_command():
+        with _as_a_command(), _seldom_collecting():
             command = typer.main.get_command(build_app())
             command.main(args, prog_name="tacita")
     except Error as error:
@@ -89,6 +92,18 @@ def _as_a_command() -> Iterator[None]:
     finally:
         if before is not None:
             signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Imports make many objects and no garbage. Scanning them takes a fifth of a short run."""
+    before = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _terminate(number: int, frame: object) -> NoReturn:

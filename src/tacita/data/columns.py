@@ -24,15 +24,15 @@ _UNMATCHED = -2
 def encode(column: Column, states: States, codes: Indices) -> bool:
     """Write the code of each cell's state into `codes`, and say whether any is missing."""
     indices, values = distinct(column)
-    if len(values) <= FEW_CELLS:
-        found = _convert(values, indices, states.code)
-    else:
-        found = _match_many(values, indices, states)
-    if indices is None:
-        codes[:] = found
+    if len(values) > FEW_CELLS:
+        table = _match_many(values, indices, states)
+    elif indices is None:
+        codes[:] = found = _convert(values, indices, states.code)
         return MISSING in found
-    codes[:] = indices
-    return translate(codes, np.array([MISSING, *found], np.int32))
+    else:
+        table = np.array([MISSING, *_convert(values, indices, states.code)], np.int32)
+    codes[:] = np.arange(len(codes)) if indices is None else indices
+    return translate(codes, table)
 
 
 def numbers(column: Column) -> Floats:
@@ -129,13 +129,17 @@ def _convert(
     return found
 
 
-def _match_many(values: Sequence[Any], indices: Indices | None, states: States) -> list[int]:
-    """Match values that may repeat. A typed cache keeps True apart from 1."""
+def _match_many(values: Sequence[Any], indices: Indices | None, states: States) -> Indices:
+    """The table for `translate`, from values that may repeat."""
     exact = {str(state): code for code, state in enumerate(states)}
+    code = functools.lru_cache(maxsize=4096, typed=True)(states.code)  # Typed: True is not 1.
+    table = np.full(len(values) + 1, MISSING, np.int32)
+    found = table[1:]
     try:
-        found = list(map(exact.get, values, itertools.repeat(_UNMATCHED)))
-        if _UNMATCHED not in found:
-            return found
-        return list(map(functools.lru_cache(maxsize=4096, typed=True)(states.code), values))
+        looked_up = map(exact.get, values, itertools.repeat(_UNMATCHED))
+        found[:] = np.fromiter(looked_up, np.int32, len(values))
+        rest = np.flatnonzero(found == _UNMATCHED)
+        found[rest] = [code(values[i]) for i in rest.tolist()]
     except (DataError, TypeError):
-        return _convert(values, indices, states.code)
+        found[:] = _convert(values, indices, states.code)
+    return table

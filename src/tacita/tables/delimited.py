@@ -34,7 +34,7 @@ class DelimitedReader(Reader):
         self._path = path
         self._recode(scratch / "recoded.csv")
         with self._lines() as text:
-            head = io.StringIO(text.read(MAX_ROW_BYTES), newline="").readlines()
+            head = _head(text)
         if not any(line.strip("\ufeff \t\r\n") for line in head):
             raise FormatError(f"{label} is empty. It needs a header row that names variables.")
         bom = "\ufeff" * head[0].startswith("\ufeff")
@@ -197,6 +197,16 @@ class DelimitedReader(Reader):
     def _lines(self) -> Iterator[io.TextIOWrapper]:
         with self._bytes() as (_, stream):
             yield io.TextIOWrapper(io.BufferedReader(stream), "utf-8", newline="")
+
+
+def _head(text: io.TextIOWrapper) -> list[str]:
+    """Enough lines to find the header among, even if some cells span several."""
+    lines: list[str] = []
+    left = MAX_ROW_BYTES
+    while len(lines) < 10 * HEADER_ROWS and (line := text.readline(left)):
+        lines.append(line)
+        left -= len(line)
+    return lines
 
 
 class _Layout:

@@ -10,6 +10,7 @@ from typing import IO, Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from tacita.errors import FormatError
 from tacita.files import replacing
@@ -83,29 +84,34 @@ def _delimited_file(path: Path, schema: Any, separator: str, zipped: bool) -> It
 
 
 def _delimited(stream: IO[bytes] | gzip.GzipFile, schema: Any, separator: str) -> Write:
-    """Arrow's own writer quotes every string, which changes how a table looks and its size."""
-    quote, nothing = scalar('"'), scalar("")
-
-    def quoted(column: Array) -> Array:
-        text = as_text(column)
-        is_number = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
-        if is_number or not holds_any(text, f'"\r\n{separator}'):
-            return text
-        needs_quotes = pc.match_substring_regex(text, f'["\r\n{separator}]')
-        escaped = pc.replace_substring(text, '"', '""')
-        return pc.if_else(
-            needs_quotes, pc.binary_join_element_wise(quote, escaped, quote, nothing), text
-        )
+    """Arrow's writer quotes either every string or none, so it serves only for the latter."""
+    special = f'"\r\n{separator}'
+    unquoted = pyarrow.csv.WriteOptions(
+        include_header=False, delimiter=separator, quoting_style="none"
+    )
 
     def write_columns(columns: list[Array]) -> None:
-        cells = list(map(quoted, columns))
+        cells = list(map(as_text, columns))
         if len(cells) == 1:  # An empty line would be read as no row at all.
-            cells[0] = pc.replace_substring_regex(cells[0].fill_null(nothing), "^$", '""')
+            cells = [_quoted(cells[0].fill_null(scalar("")), f"^$|[{special}]")]
+        elif any(holds_any(text, special) for text in cells):
+            cells = [_quoted(t, f"[{special}]") if holds_any(t, special) else t for t in cells]
+        else:
+            lines = pa.BufferOutputStream()
+            pyarrow.csv.write_csv(pa.record_batch(cells, schema.names), lines, unquoted)
+            stream.write(lines.getvalue())
+            return
         cells[-1] = _joined([cells[-1], scalar("\n")], "")
         stream.write(text_of(_joined(cells, separator)))
 
     write_columns([pa.repeat(scalar(name), 1) for name in schema.names])
     return lambda rows: write_columns(rows.columns)
+
+
+def _quoted(text: Array, pattern: str) -> Array:
+    """Put the cells that match in quotes."""
+    quoted = _joined([scalar('"'), pc.replace_substring(text, '"', '""'), scalar('"')], "")
+    return pc.if_else(pc.match_substring_regex(text, pattern), quoted, text)
 
 
 def _joined(cells: list[Array], separator: str) -> Array:

@@ -1,0 +1,58 @@
+"""What only shows in a process of its own."""
+
+import signal
+import subprocess
+import sys
+import time
+from importlib.metadata import version
+from pathlib import Path
+from subprocess import PIPE
+
+import pytest
+
+PREDICT = [sys.executable, "-m", "tacita", "predict", "net.tacita", "-", "-t", "A", "-q"]
+
+
+def test_version_and_usage(cli):
+    assert cli("--version").out == f"tacita {version('tacita')}\n"
+    assert cli("predict", "net.tacita").status == 2
+
+
+def test_help_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "tacita", "--help"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "predict" in run.stdout
+    assert "typer" in loaded
+    assert not loaded & {"numpy", "numba", "pandas", "pyarrow", "rich"}
+
+
+def test_a_closed_pipe_ends_the_run_quietly(cli):
+    with subprocess.Popen(PREDICT, stdin=PIPE, stdout=PIPE, stderr=PIPE) as process:
+        process.stdin.write(b"B\n" + b"yes\n" * 200_000)
+        process.stdin.close()
+        assert process.stdout.readline() == b"B,A=no,A=yes\n"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode != 0
+
+
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_leaves_nothing_behind(cli, interruption):
+    with subprocess.Popen(
+        [*PREDICT, "-o", "o.xlsx"],
+        stdin=PIPE,
+        stderr=PIPE,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # Background jobs ignore it.
+    ) as process:
+        process.stdin.write(b"B\n" + b"yes\n" * 1_000_000)
+        process.stdin.close()
+        while process.poll() is None and not any(f.suffix == ".xlsx" for f in Path().iterdir()):
+            time.sleep(0.02)
+        time.sleep(0.1)
+        process.send_signal(interruption)
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode == 128 + interruption
+    assert [path.name for path in Path().iterdir()] == ["net.tacita"]
