@@ -30,7 +30,7 @@ from tacita.compiler.selection import Selection
 from tacita.compiler.solver import Solver
 from tacita.compiler.stacks import Stack
 from tacita.errors import ModelError, TooLarge
-from tacita.ir import Program, Value, differentiate, ops, verify
+from tacita.ir import Program, Value, differentiate, ops, prune, verify
 from tacita.memory import budget, check_budget
 
 LOG_EVIDENCE = "log_evidence"
@@ -111,6 +111,8 @@ class Compilation:
     ) -> Compiled:
         """The verified program for some values of each row, and some of the whole call."""
         program = self.builder.finish(outputs, totals)
+        if self.parts.query.rows > 1:
+            program = prune(program)
         verify(program)
         return Compiled(program, self.parts.evidence.layout, self.parts.parameters.layout)
 

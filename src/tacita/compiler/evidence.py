@@ -84,7 +84,8 @@ class Evidence:
         return self._builder.emit(ops.Reals(place.stop - place.start, place.start))
 
     def code(self, x: int) -> Value:
-        return self._builder.emit(ops.Code(1, self._positions[x]))
+        values = range(0 if x in self._graph.observed else -1, self._graph.sizes[x])
+        return self._builder.emit(ops.Code(1, self._positions[x], values))
 
     def reading(self, x: int) -> tuple[Value, Value]:
         """A continuous node's reading, and 1 if it has one or else 0."""

@@ -32,6 +32,8 @@ class Opcode(IntEnum):
     """`mode` is the function."""
     GATHER = 9
     """`b` is the code. The pool has the number of codes, then `count` entries for each."""
+    LOOK_UP = 13
+    """A `GATHER` from scalars that are laid out in `at` rows of `count`."""
     SCATTER = 10
     CHOOSE = 11
     """`count` is the number of weights."""

@@ -49,11 +49,28 @@ def _read(work: Cells, cell: int, column: Any, first: int, live: int) -> None:
 
 
 @routine
-def _entries(work: Cells, step: Any, pool: Any, lane: int) -> int:
-    """Where in the pool the entries for a lane's code begin."""
-    _, _, _, b, at, count, _ = step
+def _row(work: Cells, step: Any, lane: int, height: int) -> int:
+    """Where the row for a lane's code begins, in a table of `height` rows."""
+    _, _, _, b, _, count, _ = step
     code = int(functions.get(work, b, lane))
-    return int(at + 1 + count * (code if code >= 0 else code + pool[at]))
+    return int(count * (code if code >= 0 else code + height))
+
+
+@routine
+def _look_up(work: Cells, scalars: Cells, step: Any) -> None:
+    """Four lanes and four entries at a time, where the table's rows are turned in registers."""
+    _, out, a, _, height, count, _ = step
+    like, turned = v.zeros(scalars), count >= 4 and v.width(work) >= 4 and not v.is_wide(work)
+    for lane in range(0, v.width(work) if turned else 0, 4):
+        first, second = _row(work, step, lane, height), _row(work, step, lane + 1, height)
+        third, fourth = _row(work, step, lane + 2, height), _row(work, step, lane + 3, height)
+        for j in range(0, count, 4):
+            j = min(j, count - 4)  # The last four may overlap those before.
+            v.turn(work, out + j, lane, scalars, a + j, (first, second, third, fourth))
+    for lane in range(0 if turned else v.width(work)):
+        row = a + _row(work, step, lane, height)
+        for j in range(count):
+            v.store(work, out + j, lane, v.load(scalars, row + j, 0, like))
 
 
 @routine
@@ -61,7 +78,7 @@ def _gather(work: Cells, scalars: Cells, step: Any, pool: Any) -> None:
     _, out, a, _, _, count, _ = step
     zero = v.zeros(scalars)
     for lane in range(v.width(work)):
-        at = _entries(work, step, pool, lane)
+        at = step[4] + 1 + _row(work, step, lane, pool[step[4]])
         for j in range(count):
             entry = pool[at + j]
             if entry < 0:
@@ -78,7 +95,7 @@ def _scatter(work: Cells, scalars: Cells, step: Any, pool: Any) -> None:
     _, out, a, _, _, count, mode = step
     like = v.zeros(scalars)
     for lane in range(v.width(work)):
-        at = _entries(work, step, pool, lane)
+        at = step[4] + 1 + _row(work, step, lane, pool[step[4]])
         for j in range(count):
             if pool[at + j] >= 0:
                 x = v.load(work, a + j, lane, like)
@@ -176,6 +193,8 @@ def interpret(
                 for j in range(count):
                     for lane in range(live):
                         sink[place + lane * count + j] = functions.get(work, a + j, lane)
+            elif opcode == Opcode.LOOK_UP:
+                _look_up(work, scalars, step)
             elif opcode == Opcode.GATHER:
                 _gather(work, scalars, step, pool)
             elif opcode == Opcode.SCATTER:

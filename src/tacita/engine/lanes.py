@@ -73,9 +73,10 @@ class _Plain:
         name = f"llvm.{name}.v{kind.count}f64"
         return self.b.call(cgutils.get_or_insert_function(self.b.module, signature, name), vectors)
 
-    def pick(self, vector: Any, lanes: Sequence[int]) -> Any:
+    def pick(self, vector: Any, lanes: Sequence[int], second: Any = None) -> Any:
+        """Some lanes of a vector, or of two end to end."""
         mask = ir.Constant(ir.VectorType(_I32, len(lanes)), list(lanes))
-        return self.b.shuffle_vector(vector, vector, mask)
+        return self.b.shuffle_vector(vector, second or vector, mask)
 
     def larger(self, x: Any, y: Any) -> Any:
         return self.b.select(self.b.fcmp_ordered(">", x, y), x, y)
@@ -299,6 +300,21 @@ def store(_: Any, cells: Any, index: Any, lane: Any, x: Any) -> Any:
             e.b.store(part, pointer, align=8)
 
     return _lower(types.void, x.wide, [cells, index, lane, x], emit)
+
+
+@intrinsic
+def turn(_: Any, cells: Any, index: Any, lane: Any, table: Any, start: Any, rows: Any) -> Any:
+    """Copy four runs of four plain scalars to four cells, each run to a lane of its own."""
+
+    def emit(e: _Plain, data: Any, i: Any, first: Any, source: Any, at: Any, offsets: Any) -> None:
+        starts = [e.b.add(at, e.b.extract_value(offsets, k)) for k in range(4)]
+        runs = [e.b.load(_pointers(e, table, source, s, _I64(0), 4)[0], align=8) for s in starts]
+        halves = [e.pick(runs[k], range(8), runs[k + 1]) for k in (0, 2)]
+        for j in range(4):
+            target = _pointers(e, cells, data, e.b.add(i, _I64(j)), first, 4)[0]
+            e.b.store(e.pick(halves[0], range(j, 16, 4), halves[1]), target, align=8)
+
+    return _lower(types.void, False, [cells, index, lane, table, start, rows], emit)
 
 
 @intrinsic

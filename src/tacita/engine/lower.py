@@ -131,7 +131,10 @@ class _Lowering:
                     out += self.ops[part].size
             case ops.Gather():
                 table, code = self._address(op.table), self._in_lanes(op.code)
-                self._emit(Opcode.GATHER, out, table, code, self.pool.entries(op.entries), size)
+                if table < 0 and np.array_equal(op.entries.ravel(), np.arange(op.entries.size)):
+                    self._emit(Opcode.LOOK_UP, out, ~table, code, len(op.entries), size)
+                else:
+                    self._emit(Opcode.GATHER, out, table, code, self.pool.entries(op.entries), size)
             case ops.Scatter():
                 if not op.over_rows:
                     self._emit(Opcode.ZERO, out, count=size)

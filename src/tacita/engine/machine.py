@@ -56,6 +56,11 @@ class Machine:
         self._spare: dict[tuple[int, bool], list[Cells]] = {}
 
     @property
+    def has_left_range(self) -> bool:
+        """Whether any row so far has needed wide numbers."""
+        return True in self._folded
+
+    @property
     def workspace_bytes(self) -> int:
         """What each thread needs for a batch."""
         return 8 * self._code.cells * self._lanes(32, wide=False)

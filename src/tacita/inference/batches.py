@@ -32,6 +32,7 @@ def run_source(variants: Variants, source: Source, threads: int | None) -> dict[
     rows = source.rows
     head = source.batch(0, min(rows, HEAD))
     plan = variants.first(head, rows)
+    plan.expect(rows)
     results = plan.machine.allocate(rows)
     work = plan.cost.multiply_adds + 8 * (plan.cost.lookups + plan.cost.steps) + 1
     step = 32 * max(1, int(min(_WORK / work, max(_CELLS / (len(head.codes) + 1), HEAD))) // 32)

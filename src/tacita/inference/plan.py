@@ -1,5 +1,6 @@
 """A compiled query on the engine, and the evidence that it can take."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import TypeAlias
@@ -9,7 +10,7 @@ import numpy as np
 from tacita.arrays import Floats
 from tacita.compiler import Compiled, Finding, Kind, Query, compile_query
 from tacita.data import Batch
-from tacita.engine import Machine
+from tacita.engine import Machine, tabulate
 from tacita.ir import Cost, cost
 
 Compiler: TypeAlias = Callable[[Query], Compiled]
@@ -45,6 +46,7 @@ class Plan:
         self.program, self.layout = compiled.program, compiled.inputs
         self.parameters = compiled.parameters
         self.machine = Machine(compiled.program, query.memory)
+        self._memory, self._rows_seen, self._tabulate_at = query.memory, 0, 8192.0
         self._positions = {name: i for i, name in enumerate(query.inputs)}
         self._needed = {name for name, kind in query.inputs.items() if kind == "observed"}
         self._no_codes = np.full((len(query.inputs), 1), -1, dtype=np.int32)
@@ -52,6 +54,14 @@ class Plan:
     @cached_property
     def cost(self) -> Cost:
         return cost(self.program)
+
+    def expect(self, rows: int) -> None:
+        """Move to a machine with larger tables, each time the rows seen have grown fourfold."""
+        self._rows_seen += rows
+        if self._tabulate_at <= self._rows_seen and self.cost.multiply_adds * self._rows_seen > 1e7:
+            self._tabulate_at = 4 * self._rows_seen if self._rows_seen < 2**22 else math.inf
+            if (quicker := tabulate(self.program, self._rows_seen)) is not None:
+                self.machine = Machine(quicker, self._memory)
 
     def takes(self, found: Mapping[str, Finding]) -> bool:
         """Whether this plan can answer one case."""

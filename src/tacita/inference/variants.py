@@ -17,7 +17,7 @@ from tacita.inference.plan import Compiler, Plan, covers, kinds_in, widest
 
 Kinds: TypeAlias = tuple[Kind, ...]
 
-_ROWS = 4096
+_ROWS = 100_000
 """The fewest rows that a circuit is expected to see in its life."""
 _SPECIAL = 3
 """How many plans are fitted exactly to the data, before one with room for gaps is tried."""

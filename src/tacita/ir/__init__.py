@@ -5,6 +5,17 @@ from tacita.ir.cost import Cost, cost
 from tacita.ir.differentiate import differentiate
 from tacita.ir.ops import Stage, Value
 from tacita.ir.program import Program
+from tacita.ir.prune import prune
 from tacita.ir.verify import verify
 
-__all__ = ["Builder", "Cost", "Program", "Stage", "Value", "cost", "differentiate", "verify"]
+__all__ = [
+    "Builder",
+    "Cost",
+    "Program",
+    "Stage",
+    "Value",
+    "cost",
+    "differentiate",
+    "prune",
+    "verify",
+]

@@ -124,14 +124,22 @@ class Builder:
         totals: Mapping[Hashable, Value] | None = None,
     ) -> Program:
         """The program of just those operations that the named values need."""
-        outputs, totals = outputs or {}, totals or {}
-        needed = {*outputs.values(), *totals.values()}
-        for value in reversed(range(len(self.ops))):
-            if value in needed:
-                needed.update(self.ops[value].operands)
-        names = {value: name for name, value in enumerate(sorted(needed))}
-        return Program(
-            tuple(self.ops[value].renamed(names) for value in names),
-            {key: names[value] for key, value in outputs.items()},
-            {key: names[value] for key, value in totals.items()},
-        )
+        return extract(self.ops, outputs or {}, totals or {})
+
+
+def extract(
+    steps: Sequence[Op], outputs: Mapping[Hashable, Value], totals: Mapping[Hashable, Value]
+) -> Program:
+    """The program of just those of `steps` that the named values need."""
+    waiting = list({*outputs.values(), *totals.values()})
+    needed = set(waiting)
+    for value in waiting:
+        found = set(steps[value].operands) - needed
+        needed |= found
+        waiting += found
+    names = {value: name for name, value in enumerate(sorted(needed))}
+    return Program(
+        tuple(steps[value].renamed(names) for value in names),
+        {key: names[value] for key, value in outputs.items()},
+        {key: names[value] for key, value in totals.items()},
+    )

@@ -85,6 +85,7 @@ class Code(Op):
     """A row's state index in one column of the codes, or −1 if it is missing."""
 
     column: int
+    values: range
 
 
 @dataclass(frozen=True, slots=True)
