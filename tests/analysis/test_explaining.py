@@ -61,3 +61,43 @@ def test_a_conflict_is_impossible_and_minimal(seed):
     assert all(evidence[name] == value for name, value in culprits.items())
     assert not culprits or not support.is_possible(net, culprits)
     assert all(support.is_possible(net, support.without(culprits, name)) for name in culprits)
+
+
+def entropy(p):
+    return -(p[p > 0] * np.log2(p[p > 0])).sum()
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_information_is_the_expected_fall_in_entropy(seed):
+    rng, net, evidence = support.possible_case(seed)
+    names = tuple(support.random_event(rng, net))
+    bits = tacita.explain(net, names, evidence).informative
+    assert bits.keys() == {node.name for node in net} - {*names, *evidence}
+    assert list(bits.values()) == sorted(bits.values(), reverse=True)
+    for name, found in bits.items():
+        chances = zip(net[name].states, support.posterior(net, [name], evidence), strict=True)
+        rows = [(p, support.posterior(net, names, evidence | {name: s})) for s, p in chances if p]
+        joint = np.array([p * row.ravel() for p, row in rows if not np.isnan(row).any()])
+        joint = joint / joint.sum() if joint.size else np.ones((1, 1))
+        expected = entropy(joint.sum(0)) + entropy(joint.sum(1)) - entropy(joint)
+        assert found == pytest.approx(expected, abs=1e-10)
+
+
+def test_an_explanation_reads_well_and_skips_what_is_unknown():
+    net = tacita.Network()
+    net.add("A", YES_NO, cpt=[0.8, 0.2])
+    net.add("B", YES_NO, ["A"], tacita.Gate({"A": "yes"}, 0.5, [0.1, 0.9], [0.75, 0.25]))
+    net.add("C", YES_NO, ["B"], [[1, 0], [0, 1]])
+    net.add("D", YES_NO, ["C"], tacita.Testing())
+    assert repr(tacita.explain(net, "B", {"A": [1, 6], "D": None})).splitlines()[4:] == [
+        "What each finding adds to Pr(B=yes)",
+        "  A=[1.0, 6.0]: +65.00% (without it 25.00%)",
+        "",
+        "Tests, the closest first",
+        "  B takes above: Pr(A=yes) = 0.6 against 0.5, margin +0.405",
+        "",
+        "What to observe next",
+        "  C: 0.469 bits",
+    ]
+    with pytest.raises(tacita.ImpossibleEvidence, match=": B=no, C=yes cannot all hold"):
+        tacita.explain(net, "A", {"A": "no", "B": "no", "C": "yes"})

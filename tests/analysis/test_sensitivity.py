@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tacita
+from tests import oracle
 from tests.analysis import support
 from tests.analysis.support import YES_NO
 
@@ -102,3 +103,58 @@ def test_slopes_by_a_sensor():
     slopes = tacita.sensitivity(network(2, 1.5), {"A": "yes"}, {"X": 0.8})["X"]
     expected = np.array([answer(2 + STEP, 1.5), answer(2, 1.5 + STEP)]) - answer(2, 1.5)
     np.testing.assert_allclose(slopes[1], expected / STEP, rtol=1e-5)
+
+
+def crosses(net, event, evidence, wanted, node, index, step):
+    """Whether moving one entry of a table by `step` takes the posterior past the wanted value."""
+    table = np.asarray(node.cpt)
+    step = np.clip(step, -table[index], 1 - table[index]) * (1 - 1e-9)
+    cpt = tacita.Table(moved(table, index, step, True))
+    other = net.with_cpts({user.name: cpt for user in net.cpts[node.cpt]})
+    before, after = (support.probability(x, event, evidence) for x in (net, other))
+    return (before - wanted) * (after - wanted) < 0
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_change_reaches_the_value_and_no_smaller_one_does(seed):
+    kinds = oracle.KINDS if seed % 2 else ("table", "table", "noisy")
+    rng, net, evidence = support.possible_case(seed, nodes=5, kinds=kinds, sizes=(2, 2, 3))
+    event, wanted = support.random_event(rng, net, most=1), rng.random()
+    change = tacita.smallest_change(net, event, wanted, evidence)
+    if change is not None:
+        assert support.probability(change.network, event, evidence) == pytest.approx(wanted)
+    if not net.thresholds:
+        step = 1 if change is None else abs(change.after - change.before) * 0.999
+        for node in filter(lambda node: isinstance(node.cpt, tacita.Table), net):
+            for index in np.ndindex(node.family.shape):
+                assert not crosses(net, event, evidence, wanted, node, index, step)
+                assert not crosses(net, event, evidence, wanted, node, index, -step)
+
+
+def test_a_shared_entry_is_solved_for_all_its_nodes():
+    net, coin = tacita.Network(), tacita.Table([0.7, 0.3])
+    net.add("A", YES_NO, cpt=coin)
+    net.add("B", YES_NO, cpt=coin)
+    change = tacita.smallest_change(net, {"A": "yes", "B": "yes"}, 0.64)
+    np.testing.assert_allclose(change.network["B"].cpt, [0.2, 0.8])
+    assert change.network["A"].cpt is change.network["B"].cpt
+
+
+def test_the_distance_and_the_nodes_can_be_chosen():
+    net = tacita.Network()
+    net.add("A", YES_NO, cpt=[0.5, 0.5])
+    net.add("B", YES_NO, ["A"], [[0.99, 0.01], [0.5, 0.5]])
+    question = net, {"B": "yes"}, 0.275
+    assert tacita.smallest_change(*question, by="log_odds").states["A"] == "yes"
+    assert tacita.smallest_change(*question, among="A").node == "A"
+    assert tacita.smallest_change(net, {"B": "yes"}, 0.9) is None
+
+
+def test_a_change_that_would_tip_a_test_is_passed_over():
+    net = tacita.Network()
+    net.add("A", YES_NO, cpt=[0.55, 0.45])
+    above, below = [[1, 0], [1, 0]], [[1, 0], [0.1, 0.9]]
+    net.add("B", YES_NO, ["A"], tacita.Gate({"A": "yes"}, 0.5, above, below))
+    change = tacita.smallest_change(net, {"B": "yes"}, 0.5)
+    assert (change.node, change.array) == ("B", "below")
+    assert tacita.query(change.network, "B")["yes"] == pytest.approx(0.5)

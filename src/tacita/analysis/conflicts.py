@@ -10,7 +10,9 @@ from tacita.inference.single import answer_found
 from tacita.model import Network
 
 
-def conflict(net: Network, evidence: Evidence, *, memory: int | None = None) -> dict[str, Any]:
+def conflict(
+    net: Network, evidence: Evidence | None, *, memory: int | None = None
+) -> dict[str, Any]:
     """A minimal set of findings that cannot all hold. It is empty if the evidence is possible.
 
     The set is impossible by itself, and becomes possible without any one of its members. There

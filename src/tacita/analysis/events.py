@@ -9,6 +9,7 @@ import numpy as np
 from tacita.arrays import Bools
 from tacita.compiler import Finding
 from tacita.errors import DataError, ModelError
+from tacita.inference.arguments import Target, joint
 from tacita.model import Network, Node, State
 
 
@@ -20,20 +21,19 @@ class Event:
     codes: tuple[int, ...]
 
     @classmethod
-    def of(cls, net: Network, states: Mapping[str, Any], role: str = "target") -> "Event":
-        """Match a mapping from variables to states. Messages call it by its `role`."""
+    def of(cls, net: Network, states: Mapping[str, Any]) -> "Event":
+        """Match a mapping from variables to states."""
         if not hasattr(states, "items") or not len(states):
             raise DataError(
-                f"The {role} maps variables to states, like {{'A': 'yes'}}, not {states!r}."
+                f"The target maps variables to states, like {{'A': 'yes'}}, not {states!r}."
             )
+        discrete_joint(net, states)
         codes = {}
         for name, state in states.items():
-            if net[name].is_continuous:
-                raise ModelError(f"{name!r} is continuous. It can be evidence, but not a {role}.")
             try:
                 codes[name] = net[name].states.position(state)
             except DataError as error:
-                raise DataError(f"The {role} {name!r}: {error}") from None
+                raise DataError(f"The target {name!r}: {error}") from None
         return cls(tuple(codes), tuple(codes.values()))
 
     def states(self, net: Network) -> dict[str, State]:
@@ -45,6 +45,17 @@ class Event:
         holds = np.zeros([net[name].size for name in self.names], dtype=bool)
         holds[self.codes] = True
         return holds.ravel()
+
+
+def discrete_joint(net: Network, target: Target) -> tuple[str, ...]:
+    """The variables of a target, checked without compiling it."""
+    names = joint(net, target)
+    for name in names:
+        if net[name].is_continuous:
+            raise ModelError(f"{name!r} is continuous. It can be evidence, but not a target.")
+    if len(set(names)) < len(names):
+        raise ModelError(f"The joint target {names} names a variable twice.")
+    return names
 
 
 def as_written(node: Node, finding: Finding) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tacita.analysis.events import Event, spelled
 from tacita.arrays import Floats, Ints
-from tacita.compiler import LOG_EVIDENCE, Compilation, Compiled, ParameterLayout, Query
+from tacita.compiler import LOG_EVIDENCE, Compilation, Compiled, Free, ParameterLayout, Query
 from tacita.inference.arguments import Evidence, findings
 from tacita.inference.reuse import plans_of
 from tacita.inference.single import Findings, passed_tests, run_plan
@@ -143,10 +143,7 @@ class _Compiler:
     with_evidence: bool
 
     def __call__(self, query: Query) -> Compiled:
-        free = {
-            cpt: {name: ~np.isnan(x) for name, x in cpt.parameters.items() if name != "log_odds"}
-            for cpt in query.network.cpts
-        }
+        free = known_entries(query.network)
         c = Compilation(dataclasses.replace(query, outputs=(self.event.names,), free=free))
         b, parts = c.builder, c.parts
         variables = tuple(parts.graph.number[name] for name in self.event.names)
@@ -169,6 +166,14 @@ class _Compiler:
             slopes = differentiate(b, {weights: b.multiply(seed, inverse)}, sources, held=held)
             outputs[key] = b.concat(slopes)
         return _with_own_parameters(c.finish(outputs))
+
+
+def known_entries(net: Network) -> Free:
+    """Every known parameter but the thresholds."""
+    return {
+        cpt: {name: ~np.isnan(x) for name, x in cpt.parameters.items() if name != "log_odds"}
+        for cpt in net.cpts
+    }
 
 
 def _with_own_parameters(compiled: Compiled) -> Compiled:

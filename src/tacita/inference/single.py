@@ -3,9 +3,10 @@
 import dataclasses
 import math
 from collections.abc import Hashable, Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tacita.arrays import Bools, Floats
 from tacita.compiler import LOG_EVIDENCE, Compilation, Compiled, Finding, Query, compile_query
@@ -72,12 +73,17 @@ def select(net: Network, evidence: Evidence | None = None, *, memory: int | None
 def passed_tests(net: Network, found: Findings, memory: int | None) -> dict[str, Bools]:
     """For each testing node, which of its tests select `above`, in the shape of its thresholds."""
     values, _ = answer_found(net, (), found, memory, compile_tests)
-    passed, end = {}, 0
+    return by_testing_node(net, values[PASSED] > 0) if PASSED in values else {}
+
+
+def by_testing_node(net: Network, outcomes: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """Split one case's output of `compile_tests` into arrays shaped like each node's thresholds."""
+    arrays, end = {}, 0
     for node in net:
         if isinstance(node.cpt, TestingCPT):
-            outcomes = values[PASSED][0, end : (end := end + node.cpt.log_odds.size)]
-            passed[node.name] = (outcomes > 0).reshape(node.cpt.log_odds.shape)
-    return passed
+            start, end = end, end + node.cpt.log_odds.size
+            arrays[node.name] = outcomes[0, start:end].reshape(node.cpt.log_odds.shape)
+    return arrays
 
 
 def answer(

@@ -1,0 +1,170 @@
+"""Likelihood weighting, for questions that are too large to answer exactly."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from tacita.analysis.dependence import Dependence
+from tacita.analysis.draws import Drawer, Passed, check_known, checked_count, chunks, generator
+from tacita.analysis.events import discrete_joint
+from tacita.analysis.structure import ancestral_part, ancestry
+from tacita.arrays import Bools, Floats
+from tacita.compiler import Query
+from tacita.errors import ImpossibleEvidence, TooLarge
+from tacita.inference.arguments import Evidence, Target, findings
+from tacita.inference.distribution import Distribution
+from tacita.inference.single import Findings, passed_tests
+from tacita.memory import budget, check_budget
+from tacita.model import Gate, Network, Node, TestingCPT
+from tacita.model.testing import TIE
+
+_DOUBT = 4
+"""An estimated belief within this many standard errors of its threshold is in doubt."""
+
+
+class Estimate(Distribution):
+    """A posterior estimated from weighted samples. `log_evidence` is an estimate too.
+
+    Attributes:
+        standard_error: That of each probability, in the shape of `np.asarray(estimate)`. Trust
+            it only if `effective_samples` is large.
+        effective_samples: How many unweighted samples the weighted ones are worth.
+        doubtful: The testing nodes whose beliefs had to be estimated, and came too near a
+            threshold to be sure of the outcome. `standard_error` does not allow for those.
+    """
+
+    def __init__(self, nodes: Sequence[Node], sums: Floats, squares: Floats, scale: float) -> None:
+        total, total_square = sums.sum(), squares.sum()
+        p = sums / total
+        super().__init__(nodes, p, scale + math.log(total))
+        variance = squares * (1 - p) ** 2 + (total_square - squares) * p**2
+        self.standard_error = (np.sqrt(variance) / total).reshape([node.size for node in nodes])
+        self.effective_samples = float(total**2 / total_square)
+        self.doubtful: list[str] = []
+
+    def __repr__(self) -> str:
+        lines = [
+            super().__repr__(),
+            f"Estimated from {self.effective_samples:,.0f} effective samples, with standard errors "
+            f"up to {self.standard_error.max():.2%}.",
+        ]
+        if self.doubtful:
+            lines.append(f"Tests too near their thresholds to be sure: {', '.join(self.doubtful)}.")
+        return "\n".join(lines)
+
+
+def estimate(
+    net: Network,
+    target: Target,
+    evidence: Evidence | None = None,
+    *,
+    samples: int = 100_000,
+    seed: int | np.random.Generator | None = 0,
+    memory: int | None = None,
+) -> Estimate:
+    """A posterior by likelihood weighting, where `query` raises `TooLarge`.
+
+    Tests still run exactly if they fit in the memory budget. Otherwise their beliefs are estimated
+    in the same way.
+
+    Raises:
+        ImpossibleEvidence: If no sample agrees with the evidence.
+
+    >>> net = Network()
+    >>> _ = net.add("rain", ["no", "yes"], cpt=[0.8, 0.2])
+    >>> _ = net.add("wet", ["no", "yes"], parents=["rain"], cpt=[[0.9, 0.1], [0.2, 0.8]])
+    >>> rain = estimate(net, "rain", {"wet": "yes"})
+    >>> abs(rain["yes"] - 2 / 3) < 0.01, rain.standard_error.round(3).tolist()
+    (True, [0.002, 0.002])
+    """
+    names, found = discrete_joint(net, target), findings(net, evidence)
+    net = ancestral_part(net, [*names, *found])
+    check_known(net)
+    weighting = _Weighting(net, checked_count(samples, "samples", 1), generator(seed), memory)
+    doubtful = weighting.run_tests(found)
+    result = weighting.posterior(names, found)
+    result.doubtful = doubtful
+    return result
+
+
+class _Weighting:
+    def __init__(
+        self, net: Network, samples: int, random: np.random.Generator, memory: int | None
+    ) -> None:
+        self._net, self._samples, self._random, self._memory = net, samples, random, memory
+        self._passed: dict[str, Bools] = {}
+
+    def run_tests(self, found: Findings) -> list[str]:
+        """Settle every test, and name the nodes whose outcome is in doubt."""
+        testing = [node for node in self._net if node.is_testing]
+        if not testing:
+            return []
+        dependence = Dependence(Query(self._net, given=found))
+        seen = {name: found[name] for name in dependence.seen_by_any()}
+        part = ancestral_part(self._net, [*seen, *(node.name for node in testing)])
+        try:
+            self._passed = passed_tests(part, seen, self._memory)
+        except TooLarge:
+            return [
+                node.name
+                for node in testing
+                if not self._estimate_test(
+                    node, {x: found[x] for x in dependence.seen_by(node.name)}
+                )
+            ]
+        return []
+
+    def posterior(self, names: Sequence[str], found: Findings) -> Estimate:
+        nodes = [self._net[name] for name in names]
+        shape = [node.size for node in nodes]
+        size = math.prod(shape)
+        check_budget(48 * size, budget(self._memory), f"The joint of {len(names)} variables")
+        needed = ancestry(self._net, [*names, *found])
+        # The weights are summed relative to the largest so far, whose log is `scale`.
+        sums, squares, scale = np.zeros(size), np.zeros(size), -math.inf
+        for chunk in chunks(self._samples):
+            drawer = _weighted(self._net, needed, found, chunk, self._passed, self._random)
+            if (largest := max(scale, drawer.log_weights.max())) == -math.inf:
+                continue
+            weights, shrink = np.exp(drawer.log_weights - largest), math.exp(scale - largest)
+            state = np.ravel_multi_index([drawer.columns[name] for name in names], shape)
+            sums = sums * shrink + np.bincount(state, weights, size)
+            squares = squares * shrink**2 + np.bincount(state, weights**2, size)
+            scale = largest
+        if scale == -math.inf:
+            raise ImpossibleEvidence(
+                f"None of {self._samples:,} samples agrees with the evidence, so it is impossible "
+                "or too rare to estimate from. Check the findings, or raise `samples`."
+            )
+        return Estimate(nodes, sums, squares, scale - math.log(self._samples))
+
+    def _estimate_test(self, node: Node, seen: Findings) -> bool:
+        """Select a node's CPT by its estimated belief. Returns whether that is beyond doubt."""
+        cpt = node.cpt
+        assert isinstance(cpt, TestingCPT)
+        tested = cpt.tested(node.family) if isinstance(cpt, Gate) else {}
+        joint = self.posterior(list(tested) or node.parents, seen)
+        at = tuple(tested.values())
+        belief, error = np.asarray(joint)[at], joint.standard_error[at]
+        self._passed[node.name] = np.asarray(belief >= cpt.threshold * (1 - TIE))
+        # A state that was never drawn has no spread, yet may be as likely as one sample.
+        doubt = _DOUBT * (error + 1 / joint.effective_samples)
+        return bool(np.all((np.abs(belief - cpt.threshold) > doubt) | (cpt.log_odds == -np.inf)))
+
+
+def _weighted(
+    net: Network,
+    needed: set[str],
+    found: Findings,
+    chunk: slice,
+    passed: Passed,
+    random: np.random.Generator,
+) -> Drawer:
+    drawer = Drawer(chunk.stop - chunk.start, passed, random)
+    for node in net:
+        if node.name in found:
+            drawer.observe(node, found[node.name])
+        elif node.name in needed:
+            drawer.draw(node)
+    return drawer
