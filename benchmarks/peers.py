@@ -201,12 +201,11 @@ def in_pyagrum(work: Workload, patience: float = 1.0) -> Answers:
     return row_by_row(work, answer, patience)
 
 
-def in_pgmpy(work: Workload, patience: float = 1.0) -> Answers:
+def pgmpy_network(net: tacita.Network) -> Any:
     from pgmpy.factors.discrete import TabularCPD
-    from pgmpy.inference import VariableElimination
     from pgmpy.models import DiscreteBayesianNetwork
 
-    net, model = work.net, DiscreteBayesianNetwork()
+    model = DiscreteBayesianNetwork()
     model.add_nodes_from(node.name for node in net)
     model.add_edges_from([(parent, node.name) for node in net for parent in node.parents])
     for node in net:
@@ -214,7 +213,13 @@ def in_pgmpy(work: Workload, patience: float = 1.0) -> Answers:
         states = {name: list(net[name].states) for name in (node.name, *node.parents)}
         parents, sizes = list(node.parents), list(node.family.parent_shape)
         model.add_cpds(TabularCPD(node.name, node.size, table, parents, sizes, states))
-    engine = VariableElimination(model)
+    return model
+
+
+def in_pgmpy(work: Workload, patience: float = 1.0) -> Answers:
+    from pgmpy.inference import VariableElimination
+
+    engine = VariableElimination(pgmpy_network(work.net))
 
     def answer(evidence: dict[str, Any]) -> np.ndarray:
         return engine.query([work.target], evidence, show_progress=False).values

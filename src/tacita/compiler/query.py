@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
 from tacita.arrays import Bools, Floats
 from tacita.ir import Value
@@ -48,6 +48,7 @@ class Query:
         rows: How many rows are expected, which sets the effort spent on making them fast.
         memory: The budget in bytes, by default half of the machine's.
         most_terms: Raise `TooLarge` for a plan with more dense multiply-adds a row than this.
+        device: Where PyTorch runs the circuit, or None for our own engine.
     """
 
     network: Network
@@ -60,3 +61,4 @@ class Query:
     rows: int = 1
     memory: int | None = None
     most_terms: float = math.inf
+    device: Any = None

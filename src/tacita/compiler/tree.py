@@ -120,7 +120,7 @@ class Planner:
             children, [tuple(counts) for counts in held], varies, roots, self._sizes, folded
         )
 
-    def annealed(self, seed: int = 0) -> Forest:
+    def annealed(self) -> Forest:
         """A forest that is no dearer than `forest()`, and often much cheaper."""
         start = self.forest()
         # A rotation takes as long as 500 multiply-adds. Spend up to a tenth of the rows' time.
@@ -128,7 +128,12 @@ class Planner:
         sweeps = int(min(start.cost * max(self._rows, 8) / 5000, 3e6) / steps)
         if sweeps < 8 or steps < 3:
             return start
-        sweeps = min(sweeps, 2000)
+        # Past a point, starting afresh finds more than cooling more slowly does.
+        runs = min(1 + sweeps // 1000, 8)
+        results = (self._anneal(start, min(sweeps // runs, 1000), seed) for seed in range(runs))
+        return min(start, *results, key=lambda forest: forest.cost)
+
+    def _anneal(self, start: Forest, sweeps: int, seed: int) -> Forest:
         width = max(map(len, start.scopes)) + 2
         scopes = np.zeros((len(start.scopes), width), dtype=np.int64)
         for t, scope in enumerate(start.scopes):
@@ -137,9 +142,9 @@ class Planner:
         children = np.array([pair or (-1, -1) for pair in start.children])
         varies = np.array(start.varies)
         sizes = np.array([float(self._sizes[v]) for v in self._variables])
-        coldness = np.geomspace(max(4.0, 40 / math.sqrt(sweeps)), 60.0, sweeps)
+        coldness = np.geomspace(max(3.0, 40 / math.sqrt(sweeps)), 60.0, sweeps)
         anneal(children, scopes, widths, varies, sizes, start.folded, coldness, seed)
-        result = Forest(
+        return Forest(
             [tuple(pair) if pair[0] >= 0 else () for pair in children.tolist()],
             [
                 tuple([self._variables[v] for v in row[:n]])
@@ -150,7 +155,6 @@ class Planner:
             self._sizes,
             start.folded,
         )
-        return min(start, result, key=lambda forest: forest.cost)
 
     def _search(self, late: set[int], limit: float) -> tuple[list[int], float, float]:
         variables = self._variables

@@ -1,12 +1,13 @@
 """The kernel's inner loops, where nearly all its time goes.
 
-`kind` arguments are constants at each call, so that inlining leaves one tight loop for each.
+`source` is the workspace that holds `b`: the lanes, or the scalars. `is_max` is a constant at
+each call. So inlining leaves one tight loop for each of the four cases.
 """
 
 from typing import Any
 
 from tacita.engine import lanes as v
-from tacita.engine.instructions import LIVE, MAXIMISE, ONTO, OVER_ROWS, SCALAR_B
+from tacita.engine.instructions import LIVE, MAXIMISE, ONTO, OVER_ROWS, SCALAR_B, Opcode
 from tacita.engine.lanes import Cells, Lanes
 from tacita.jit import routine
 
@@ -15,16 +16,16 @@ BLOCK = 6
 
 
 @routine
-def _factor(work: Cells, scalars: Cells, b: int, lane: int, like: Lanes, kind: int) -> Lanes:
-    return v.splat(scalars, b, like) if kind & SCALAR_B else v.load(work, b, lane, like)
-
-
-@routine
-def _term(work: Cells, scalars: Cells, a: int, b: int, so_far: Lanes, kind: int) -> Lanes:
-    x, y = v.load(work, a, 0, so_far), _factor(work, scalars, b, 0, so_far, kind)
-    if kind & MAXIMISE:
-        return v.maximum(v.multiply(x, y), so_far)
-    return v.multiply_add(x, y, so_far)
+def contract(work: Cells, scalars: Cells, step: Any, pool: Any) -> None:
+    mode = step[6]
+    if mode & MAXIMISE and mode & SCALAR_B:
+        _contract(work, scalars, scalars, step, pool, True)
+    elif mode & MAXIMISE:
+        _contract(work, scalars, work, step, pool, True)
+    elif mode & SCALAR_B:
+        _contract(work, scalars, scalars, step, pool, False)
+    else:
+        _contract(work, scalars, work, step, pool, False)
 
 
 @routine
@@ -40,99 +41,93 @@ def deliver(work: Cells, scalars: Cells, out: int, lane: int, x: Lanes, mode: in
 
 
 @routine
-def _listed(work: Cells, scalars: Cells, step: Any, pool: Any, kind: int) -> None:
-    _, out, a, b, at, count, mode = step
-    for _ in range(count):
-        target, end = out + pool[at], at + 2 + 2 * pool[at + 1]
-        at += 2
-        total = v.zeros(work)
-        while True:  # Every listed output has a term.
-            total = _term(work, scalars, a + pool[at], b + pool[at + 1], total, kind)
-            at += 2
-            if at == end:
-                break
-        deliver(work, scalars, target, 0, total, mode)
+def _sum(left: Cells, right: Cells, pairs: Any, start: int, stop: int, is_max: bool) -> Lanes:
+    """The sum, or the largest, of the products that some pairs of indices name."""
+    zero = v.zeros(left)
+    total = v.multiply(
+        v.load(left, pairs[start], 0, zero), v.load(right, pairs[start + 1], 0, zero)
+    )
+    for at in range(start + 2, stop, 2):
+        x, y = v.load(left, pairs[at], 0, zero), v.load(right, pairs[at + 1], 0, zero)
+        total = v.maximum(v.multiply(x, y), total) if is_max else v.multiply_add(x, y, total)
+    return total
 
 
 @routine
-def listed(work: Cells, scalars: Cells, step: Any, pool: Any) -> None:
-    """Run a contraction whose terms are listed."""
-    mode = step[6]
-    if mode & MAXIMISE:
-        _listed(work, scalars, step, pool, MAXIMISE | mode & SCALAR_B)
-    elif mode & SCALAR_B:
-        _listed(work, scalars, step, pool, SCALAR_B)
-    else:
-        _listed(work, scalars, step, pool, 0)
+def _contract(
+    work: Cells, scalars: Cells, source: Cells, step: Any, pool: Any, is_max: bool
+) -> None:
+    opcode, out, a, b, at, count, mode = step
+    if opcode == Opcode.TERMS:
+        left, right = v.onward(work, a), v.onward(source, b)
+        for _ in range(count):
+            target, start = out + pool[at], at + 2
+            at = start + 2 * pool[at + 1]
+            deliver(work, scalars, target, 0, _sum(left, right, pool, start, at, is_max), mode)
+        return
 
-
-@routine
-def _panel(work: Cells, scalars: Cells, panel: Any, pool: Any, kind: int) -> None:
-    """One vector of `a` times a matrix of `b`, an output at a time."""
-    (out, a, b), first, last, summed, end, mode = panel
-    for n in range(first, last, 2):
-        column, total = b + pool[n], v.zeros(work)
-        for k in range(summed, end, 2):
-            total = _term(work, scalars, a + pool[k], column + pool[k + 1], total, kind)
-        deliver(work, scalars, out + pool[n + 1], 0, total, mode)
-
-
-@routine
-def _blocked_panel(work: Cells, scalars: Cells, panel: Any, pool: Any, kind: int) -> None:
-    """The same, `BLOCK` outputs and a few lanes at a time, so that each load of `a` serves six."""
-    (out, a, b), first, summed, end, mode = panel
-    zero = v.block_zeros(work)
-    for n in range(first, summed, 2 * BLOCK):
-        b0, b1, b2 = b + pool[n], b + pool[n + 2], b + pool[n + 4]
-        b3, b4, b5 = b + pool[n + 6], b + pool[n + 8], b + pool[n + 10]
-        for lane in range(0, v.width(work), v.width(zero)):
-            t0 = t1 = t2 = t3 = t4 = t5 = zero
-            for k in range(summed, end, 2):
-                x, j = v.load(work, a + pool[k], lane, zero), pool[k + 1]
-                t0 = v.multiply_add(x, _factor(work, scalars, b0 + j, lane, zero, kind), t0)
-                t1 = v.multiply_add(x, _factor(work, scalars, b1 + j, lane, zero, kind), t1)
-                t2 = v.multiply_add(x, _factor(work, scalars, b2 + j, lane, zero, kind), t2)
-                t3 = v.multiply_add(x, _factor(work, scalars, b3 + j, lane, zero, kind), t3)
-                t4 = v.multiply_add(x, _factor(work, scalars, b4 + j, lane, zero, kind), t4)
-                t5 = v.multiply_add(x, _factor(work, scalars, b5 + j, lane, zero, kind), t5)
-            deliver(work, scalars, out + pool[n + 1], lane, t0, mode)
-            deliver(work, scalars, out + pool[n + 3], lane, t1, mode)
-            deliver(work, scalars, out + pool[n + 5], lane, t2, mode)
-            deliver(work, scalars, out + pool[n + 7], lane, t3, mode)
-            deliver(work, scalars, out + pool[n + 9], lane, t4, mode)
-            deliver(work, scalars, out + pool[n + 11], lane, t5, mode)
-
-
-@routine
-def _strided(work: Cells, scalars: Cells, step: Any, pool: Any, kind: int) -> None:
-    _, out, a, b, at, _, mode = step
     outer = at + 4
     inner = outer + 3 * pool[at]
     columns = inner + 3 * pool[at + 1]
     summed = columns + 2 * pool[at + 2]
     end = summed + 2 * pool[at + 3]
-    # Blocks pay for themselves only when there is enough to sum.
-    blocks = 0 if kind & MAXIMISE or pool[at + 3] < 6 else pool[at + 2] // BLOCK
+    blocks = summed if is_max else columns + 2 * _unblocked(work, pool[at + 2], pool[at + 3])
     for i in range(outer, inner, 3):
         for j in range(inner, columns, 3):
-            cells = (
-                out + pool[i + 2] + pool[j + 2],
-                a + pool[i] + pool[j],
-                b + pool[i + 1] + pool[j + 1],
-            )
-            rest = summed - 2 * BLOCK * blocks
-            _panel(work, scalars, (cells, columns, rest, summed, end, mode), pool, kind)
-            if blocks:
-                _blocked_panel(work, scalars, (cells, rest, summed, end, mode), pool, kind)
+            left = v.onward(work, a + pool[i] + pool[j])
+            right = v.onward(source, b + pool[i + 1] + pool[j + 1])
+            row = out + pool[i + 2] + pool[j + 2]
+            for n in range(columns, blocks, 2):
+                total = _sum(left, v.onward(right, pool[n]), pool, summed, end, is_max)
+                deliver(work, scalars, row + pool[n + 1], 0, total, mode)
+            n = blocks
+            while n < summed:
+                # Seven or eight columns make two short blocks.
+                size = 4 if 0 < summed - n - 2 * BLOCK <= 4 else min(BLOCK, (summed - n) // 2)
+                _block(work, scalars, left, right, pool, (row, n, size, summed, end, mode))
+                n += 2 * size
 
 
 @routine
-def strided(work: Cells, scalars: Cells, step: Any, pool: Any) -> None:
-    """Run a dense contraction."""
-    mode = step[6]
-    if mode & MAXIMISE:
-        _strided(work, scalars, step, pool, MAXIMISE | mode & SCALAR_B)
-    elif mode & SCALAR_B:
-        _strided(work, scalars, step, pool, SCALAR_B)
-    else:
-        _strided(work, scalars, step, pool, 0)
+def _unblocked(work: Cells, columns: int, depth: int) -> int:
+    """How many of the outputs that share a vector of `a` are better computed one at a time.
+
+    Blocks pay when there is enough to sum, and a short one if it is full enough. Few lanes
+    cannot hide the latency of a multiply-add, so there they pay sooner.
+    """
+    least = 4 if v.width(work) > 8 else 2
+    if depth <= least or columns < least:
+        return columns
+    return int(columns % BLOCK == 1)
+
+
+@routine
+def _block(work: Cells, scalars: Cells, left: Cells, right: Cells, pool: Any, place: Any) -> None:
+    """Up to `BLOCK` outputs, a few lanes at a time, so that each load of `a` serves them all."""
+    row, n, size, summed, end, mode = place
+    zero, last = v.block_zeros(work), n + 2 * size - 2
+    # A short block repeats its last column, and does not deliver the copies.
+    b0, b1 = v.onward(right, pool[n]), v.onward(right, pool[n + 2])
+    b2, b3 = v.onward(right, pool[min(n + 4, last)]), v.onward(right, pool[min(n + 6, last)])
+    b4, b5 = v.onward(right, pool[min(n + 8, last)]), v.onward(right, pool[min(n + 10, last)])
+    for lane in range(0, v.width(work), v.width(zero)):
+        t0 = t1 = t2 = t3 = t4 = t5 = zero
+        for k in range(summed, end, 2):
+            x, j = v.load(left, pool[k], lane, zero), pool[k + 1]
+            t0 = v.multiply_add(x, v.load(b0, j, lane, zero), t0)
+            t1 = v.multiply_add(x, v.load(b1, j, lane, zero), t1)
+            t2 = v.multiply_add(x, v.load(b2, j, lane, zero), t2)
+            t3 = v.multiply_add(x, v.load(b3, j, lane, zero), t3)
+            if size > 4:
+                t4 = v.multiply_add(x, v.load(b4, j, lane, zero), t4)
+                t5 = v.multiply_add(x, v.load(b5, j, lane, zero), t5)
+        deliver(work, scalars, row + pool[n + 1], lane, t0, mode)
+        deliver(work, scalars, row + pool[n + 3], lane, t1, mode)
+        if size > 2:
+            deliver(work, scalars, row + pool[n + 5], lane, t2, mode)
+        if size > 3:
+            deliver(work, scalars, row + pool[n + 7], lane, t3, mode)
+        if size > 4:
+            deliver(work, scalars, row + pool[n + 9], lane, t4, mode)
+        if size > 5:
+            deliver(work, scalars, row + pool[n + 11], lane, t5, mode)

@@ -34,7 +34,7 @@ def flags_raised_by(factors: Any) -> int:
 def _fetch(work: Cells, scalars: Cells, start: int, i: int) -> Lanes:
     """Entry i of a value that lives in either workspace."""
     like = v.zeros(work)
-    return v.load(work, start + i, 0, like) if start >= 0 else v.splat(scalars, ~start + i, like)
+    return v.load(work, start + i, 0, like) if start >= 0 else v.load(scalars, ~start + i, 0, like)
 
 
 @routine
@@ -179,10 +179,8 @@ def interpret(
             opcode, out, a, b = words[i], words[i + 1], words[i + 2], words[i + 3]
             at, count, mode = words[i + 4], words[i + 5], words[i + 6]
             step = opcode, out, a, b, at, count, mode
-            if opcode == Opcode.TERMS:
-                contractions.listed(work, scalars, step, pool)
-            elif opcode == Opcode.STRIDED:
-                contractions.strided(work, scalars, step, pool)
+            if opcode <= Opcode.STRIDED:
+                contractions.contract(work, scalars, step, pool)
             elif opcode == Opcode.CODE:
                 _read(work, out, v.pointer(codes), at * codes.shape[1] + first, live)
             elif opcode == Opcode.REALS:

@@ -95,14 +95,14 @@ class _Plain:
         return x[0], y[0], ()
 
     def multiply(self, x: _Number, y: _Number) -> _Number:
-        return (self.b.fmul(x[0], y[0], flags=["contract"]),)
+        return (self.b.fmul(x[0], y[0]),)
 
     def multiply_add(self, x: _Number, y: _Number, z: _Number) -> _Number:
         return (self.call("fmuladd", x[0], y[0], z[0]),)
 
     def add(self, x: _Number, y: _Number) -> _Number:
         left, right, common = self.aligned(x, y)
-        return (self.b.fadd(left, right, flags=["contract"]), *common)
+        return (self.b.fadd(left, right), *common)
 
     def maximum(self, x: _Number, y: _Number) -> _Number:
         left, right, common = self.aligned(x, y)
@@ -261,24 +261,28 @@ def floats(_: Any, cells: Any, index: Any) -> Any:
 
 
 @intrinsic
-def load(_: Any, cells: Any, index: Any, lane: Any, like: Any) -> Any:
-    """As many lanes as `like` has, from `lane` on."""
+def onward(_: Any, cells: Any, index: Any) -> Any:
+    """The same workspace from a cell on, so that a loop adds that offset only once."""
 
-    def emit(e: _Plain, data: Any, i: Any, first: Any, _: Any) -> _Number:
-        return [e.b.load(p, align=8) for p in _pointers(e, cells, data, i, first, like.width)]
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        view = context.make_array(cells)(context, builder, values[0])
+        view.data = builder.gep(view.data, [values[1]], inbounds=True)
+        return view._getvalue()
 
-    return _lower(like, like.wide, [cells, index, lane, like], emit)
+    return cells(cells, types.intp), generate
 
 
 @intrinsic
-def splat(_: Any, cells: Any, index: Any, like: Any) -> Any:
-    """The first lane of a cell, in as many lanes as `like` has."""
+def load(_: Any, cells: Any, index: Any, lane: Any, like: Any) -> Any:
+    """As many lanes as `like` has, from `lane` on. A scalar stands for every lane."""
 
-    def emit(e: _Plain, data: Any, i: Any, _: Any) -> _Number:
+    def emit(e: _Plain, data: Any, i: Any, first: Any, _: Any) -> _Number:
+        if LanesType.of(cells).width > 1:
+            return [e.b.load(p, align=8) for p in _pointers(e, cells, data, i, first, like.width)]
         pointers = _pointers(e, cells, data, i, _I64(0), 1)
         return [e.pick(e.b.load(p, align=8), [0] * like.width) for p in pointers]
 
-    return _lower(like, like.wide, [cells, index, like], emit)
+    return _lower(like, like.wide, [cells, index, lane, like], emit)
 
 
 @intrinsic

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tacita.arrays import Floats, Ints
+from tacita.engine.contractions import BLOCK
+from tacita.engine.fusion import Fusion, find_fusions
 from tacita.engine.instructions import MAXIMISE, ONTO, OVER_ROWS, SCALAR_B, Opcode
 from tacita.engine.pool import Pool, reuse_of_a
 from tacita.engine.slots import Slots
 from tacita.ir import Program, Stage, Value, ops
-from tacita.ir.patterns import Strided
+from tacita.ir.patterns import Pattern, Strided, Terms
 
 
 @dataclass(frozen=True)
@@ -89,9 +91,14 @@ class _Lowering:
             leaving.setdefault(value, []).append(columns[name])
         for value in leaving.keys() & self.cell.keys():
             self._output(value, leaving[value])
+        fusions = find_fusions(self.program, self.uses) if stage == Stage.ROW else {}
+        deferred = {fusion.intermediate for fusion in fusions.values()}
         for value in values:
-            self._lower(value)
-            self._used(*self.ops[value].operands)
+            if value in fusions:
+                self._fused(value, fusions[value])
+            elif value not in deferred:
+                self._lower(value)
+                self._used(*self.ops[value].operands)
             self._output(value, leaving.get(value, []))
 
     def _output(self, value: Value, places: list[slice]) -> None:
@@ -148,12 +155,6 @@ class _Lowering:
                 self._emit(Opcode.CHOOSE, out, self._in_lanes(op.weights), uniform, 0, count, mode)
 
     def _contract(self, value: Value, op: ops.Contract) -> None:
-        swap = self._is_scalar(op.a)
-        if not swap and not self._is_scalar(op.b) and isinstance(op.pattern, Strided):
-            swap = reuse_of_a(op.pattern) < min(6, reuse_of_a(op.pattern.swapped()))
-        a, b = (op.b, op.a) if swap else (op.a, op.b)
-        loop = self.pool.loop(op.pattern, op.size, swap)
-        mode = SCALAR_B * self._is_scalar(b) | MAXIMISE * op.maximise | OVER_ROWS * op.over_rows
         if op.onto is not None and self.uses[op.onto] == 1 and not self._is_scalar(op.onto):
             # Nothing else needs the sum so far, so it grows in place and is never released.
             out = self.cell[value] = self.cell[op.onto]
@@ -162,10 +163,34 @@ class _Lowering:
             out = self._claim(value)
             if op.onto is not None:
                 self._emit(Opcode.COPY, out, self._address(op.onto), count=op.size)
-            elif loop.outputs < op.size and not op.over_rows:
-                self._emit(Opcode.ZERO, out, count=op.size)
-        mode |= ONTO * (op.onto is not None)
-        self._emit(loop.opcode, out, self._in_lanes(a), self.cell[b], loop.at, loop.outputs, mode)
+        self._run_pattern(op, op.pattern, out)
+
+    def _fused(self, value: Value, fusion: Fusion) -> None:
+        producer, consumer = self.ops[fusion.intermediate], self.ops[value]
+        assert isinstance(producer, ops.Contract) and isinstance(consumer, ops.Contract)
+        between = self.cell[fusion.intermediate] = self.lanes.claim(fusion.size)
+        out = self._claim(value)
+        for first, second in zip(fusion.first.starts, fusion.second.starts, strict=True):
+            self._run_pattern(producer, fusion.first.pattern, between, first)
+            self._run_pattern(consumer, fusion.second.pattern, out, second)
+        self.borrowed.append((between, fusion.size))
+        self._used(*producer.operands, *(x for x in consumer.operands if x != fusion.intermediate))
+
+    def _run_pattern(
+        self, op: ops.Contract, pattern: Pattern, out: int, starts: tuple[int, int, int] = (0, 0, 0)
+    ) -> None:
+        swap = self._is_scalar(op.a)
+        if not swap and not self._is_scalar(op.b) and isinstance(pattern, Strided):
+            swap = reuse_of_a(pattern) < min(BLOCK, reuse_of_a(pattern.swapped()))
+        (a, a_start), (b, b_start) = ((op.a, starts[1]), (op.b, starts[2]))[:: -1 if swap else 1]
+        loop = self.pool.loop(pattern, op.size, swap)
+        is_fresh = op.onto is None and not op.over_rows
+        if is_fresh and isinstance(pattern, Terms) and loop.outputs < op.size:
+            self._emit(Opcode.ZERO, out, count=op.size)
+        mode = SCALAR_B * self._is_scalar(b) | ONTO * (op.onto is not None)
+        mode |= MAXIMISE * op.maximise | OVER_ROWS * op.over_rows
+        cells = out + starts[0], self._in_lanes(a) + a_start, self.cell[b] + b_start
+        self._emit(loop.opcode, *cells, loop.at, loop.outputs, mode)
 
     def _emit(
         self,

@@ -70,7 +70,8 @@ def _loop_tables(p: Strided) -> list[Ints]:
     axes = sorted(range(len(p.shape)), key=lambda i: -max(p.a[i], p.out[i] * (not p.a[i])))
     summed = [i for i in axes if not p.out[i]]
     columns = [i for i in axes if p.out[i] and not p.a[i]]
-    outer = [i for i in axes if p.out[i] and p.a[i]]
+    # The axes along which `b` stays put come last, so that it is reused while it is in cache.
+    outer = sorted((i for i in axes if p.out[i] and p.a[i]), key=lambda i: not p.b[i])
     # Two outer loops keep the tables near the square root of the result's size.
     inner: list[int] = []
     while outer and math.prod(p.shape[i] for i in inner) < 2048:

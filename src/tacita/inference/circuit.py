@@ -1,5 +1,6 @@
 """A query compiled for batches."""
 
+import dataclasses
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -8,7 +9,9 @@ import numpy as np
 
 from tacita.arrays import Floats, Ints
 from tacita.compiler import LOG_EVIDENCE, Kind, Query
+from tacita.compiler.relaxations import SOFT_TESTS
 from tacita.data import open_source
+from tacita.data.distinct import library_of
 from tacita.errors import DataError, ImpossibleEvidenceWarning, listing
 from tacita.inference.arguments import Evidence, Target, findings, joint
 from tacita.inference.batches import run_source, thread_count
@@ -27,6 +30,8 @@ def compile(
     threads: int | None = None,
     *,
     memory: int | None = None,
+    tests: str = "hard",
+    device: Any = "cpu",
 ) -> "Circuit":
     """Compile a query, to call on many rows.
 
@@ -38,6 +43,8 @@ def compile(
         given: Evidence that is the same in every row. It counts in `log_evidence`.
         threads: By default, one for each core. The results do not depend on it.
         memory: The budget in bytes, by default half of the machine's.
+        tests: "hard" for the paper's tests, or the name of a soft one: "linear" or "sigmoid".
+        device: "cpu" is our own engine. Any other string, or a `torch.device`, means PyTorch.
 
     >>> net = Network()
     >>> _ = net.add("rain", ["no", "yes"], cpt=[0.8, 0.2])
@@ -47,6 +54,15 @@ def compile(
     [[0.333, 0.667], [0.8, 0.2]]
     """
     query = batch_query(net, inputs, outputs, given, memory)
+    if tests != "hard":
+        if tests not in SOFT_TESTS:
+            raise DataError(f"`tests` is one of {listing(['hard', *SOFT_TESTS])}, not {tests!r}.")
+        query = dataclasses.replace(query, relaxation=SOFT_TESTS[tests])
+    if not (isinstance(device, str) and device == "cpu"):
+        from tacita.torch import usable_device
+
+        query = dataclasses.replace(query, device=usable_device(device))
+        threads = 1 if threads is None else threads  # PyTorch has threads of its own.
     return Circuit(Variants(query, is_declared=isinstance(inputs, Mapping)), threads)
 
 
@@ -108,6 +124,10 @@ class Circuit:
 
     def __call__(self, data: Any) -> Result:
         """The posteriors for each row of a data frame, a mapping of columns, or `Codes`."""
+        if library_of(data) == "dask":
+            from tacita.cluster import score
+
+            return score(self, data)  # type: ignore[return-value]
         source = open_source(data, self._nodes)
         values = run_source(self._variants, source, self.threads)
         posteriors = {names: values[names] for names in self._query.outputs}

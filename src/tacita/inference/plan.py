@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -11,7 +11,10 @@ from tacita.arrays import Floats
 from tacita.compiler import Compiled, Finding, Kind, Query, compile_query
 from tacita.data import Batch
 from tacita.engine import Machine, tabulate
-from tacita.ir import Cost, cost
+from tacita.ir import Cost, Program, cost
+
+if TYPE_CHECKING:
+    from tacita.torch import TorchMachine
 
 Compiler: TypeAlias = Callable[[Query], Compiled]
 
@@ -45,8 +48,9 @@ class Plan:
         compiled = compiler(query)
         self.program, self.layout = compiled.program, compiled.inputs
         self.parameters = compiled.parameters
-        self.machine = Machine(compiled.program, query.memory)
-        self._memory, self._rows_seen, self._tabulate_at = query.memory, 0, 8192.0
+        self._memory, self._device = query.memory, query.device
+        self.machine = self._machine(compiled.program)
+        self._rows_seen, self._tabulate_at = 0, 8192.0
         self._positions = {name: i for i, name in enumerate(query.inputs)}
         self._needed = {name for name, kind in query.inputs.items() if kind == "observed"}
         self._no_codes = np.full((len(query.inputs), 1), -1, dtype=np.int32)
@@ -61,7 +65,14 @@ class Plan:
         if self._tabulate_at <= self._rows_seen and self.cost.multiply_adds * self._rows_seen > 1e7:
             self._tabulate_at = 4 * self._rows_seen if self._rows_seen < 2**22 else math.inf
             if (quicker := tabulate(self.program, self._rows_seen)) is not None:
-                self.machine = Machine(quicker, self._memory)
+                self.machine = self._machine(quicker)
+
+    def _machine(self, program: Program) -> "Machine | TorchMachine":
+        if self._device is None:
+            return Machine(program, self._memory)
+        from tacita.torch import TorchMachine
+
+        return TorchMachine(program, self._memory, self._device)
 
     def takes(self, found: Mapping[str, Finding]) -> bool:
         """Whether this plan can answer one case."""

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import sys
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
@@ -175,6 +176,10 @@ def distributions(values: Floats, family: Family, what: str) -> Floats:
             + (f"the parents in order ({axes}), then " if axes else "")
             + "the node's own states."
         )
+    # Rows that miss 1 by rounding alone keep their bits, so normalising twice changes nothing.
+    rounding = sys.float_info.epsilon * max(4, values.shape[-1])
+    if values.min() >= 0 and values.max() <= 1 and abs(values.sum(axis=-1) - 1).max() <= rounding:
+        return values
     totals = np.nansum(values, axis=-1)
     complete = ~np.isnan(values).any(axis=-1)
     excess = np.where(complete, np.abs(totals - 1), totals - 1)
@@ -188,6 +193,5 @@ def distributions(values: Floats, family: Family, what: str) -> Floats:
             "divide each row by its sum."
         )
     check_probabilities(values, what, ROW_TOLERANCE)
-    # Rows that miss 1 by rounding alone keep their bits, so normalising twice changes nothing.
-    off = excess > np.finfo(float).eps * max(4, values.shape[-1])
+    off = excess > rounding
     return values / np.where(off, totals, 1.0)[..., None] if off.any() else values
