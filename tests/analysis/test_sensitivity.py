@@ -158,3 +158,15 @@ def test_a_change_that_would_tip_a_test_is_passed_over():
     change = tacita.smallest_change(net, {"B": "yes"}, 0.5)
     assert (change.node, change.array) == ("B", "below")
     assert tacita.query(change.network, "B")["yes"] == pytest.approx(0.5)
+
+
+def test_slopes_survive_evidence_that_underflows():
+    net = tacita.Network()
+    net.add("A", YES_NO, cpt=[0.25, 0.75])
+    tables = [[0.9, 0.1], [0.1, 0.9]], [[0.1, 0.9], [0.9, 0.1]]
+    evidence = {net.add(f"x{i}", YES_NO, ["A"], tables[i // 400]).name: "yes" for i in range(800)}
+    result = tacita.sensitivity(net, {"A": "yes"}, evidence)
+    assert result.log_evidence == pytest.approx(400 * np.log(0.09))
+    np.testing.assert_allclose(result["A"], [-1, 1])
+    for name, chances in {"x0": [0.1, 0.9], "x799": [0.9, 0.1]}.items():
+        np.testing.assert_allclose(result[name][:, 1], np.array([-3, 3]) / 16 / chances)

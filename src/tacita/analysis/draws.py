@@ -32,6 +32,8 @@ Passed: TypeAlias = Mapping[str, Bools]
 
 _CHUNK = 2**15
 """Samples drawn at a time, which keeps a node's work in cache."""
+_SCANNED = 48
+"""With more states than this, a binary search is quicker than trying each."""
 
 
 class _Rows(NamedTuple):
@@ -189,12 +191,15 @@ def _inverse_cdf(table: Floats, index: Ints, uniforms: Floats) -> Ints:
         for state in range(size):
             below[row, state] /= total
     drawn = np.empty(len(index), dtype=np.int32)
-    for i in range(len(index)):
-        # A binary search with no branch to mispredict.
-        row, state, span = index[i], 0, size
-        while span > 1:
-            half = span // 2
-            state += half * (below[row, state + half - 1] <= uniforms[i])
-            span -= half
-        drawn[i] = state
+    if size > _SCANNED:
+        for i in range(len(index)):
+            drawn[i] = np.searchsorted(below[index[i]], uniforms[i], side="right")
+        return drawn
+    # Counting a state at a time has no branch to mispredict, and runs in vectors.
+    drawn[:] = 0
+    flat, width = below.ravel(), np.uint32(size)
+    for state in range(size - 1):
+        column = flat[state:]
+        for i in range(len(index)):
+            drawn[i] += column[np.uint32(index[i]) * width] <= uniforms[i]
     return drawn

@@ -1,24 +1,25 @@
 """The derivative of a posterior by every parameter, from one reverse pass."""
 
-import dataclasses
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from tacita.analysis.events import Event, spelled
+from tacita.analysis.gradient import (
+    EVIDENCE_SLOPES,
+    POSTERIOR_SLOPES,
+    PROBABILITY,
+    GradientCompiler,
+)
 from tacita.arrays import Floats, Ints
-from tacita.compiler import LOG_EVIDENCE, Compilation, Compiled, Free, ParameterLayout, Query
+from tacita.compiler import ParameterLayout
 from tacita.inference.arguments import Evidence, findings
 from tacita.inference.reuse import plans_of
 from tacita.inference.single import Findings, passed_tests, run_plan
-from tacita.ir import Value, differentiate, ops
 from tacita.jit import kernel
 from tacita.model import Network, Node, Table, TestingCPT
-
-_PROBABILITY, _POSTERIOR_SLOPES, _EVIDENCE_SLOPES = "probability", "posterior", "evidence"
 
 
 def sensitivity(
@@ -61,12 +62,14 @@ class Sensitivity(Mapping[str, Floats]):
 
         They are named and shaped like `net[name].cpt.parameters`.
         """
-        return self._slopes.of_posterior(self._net[name])
+        node = self._net[name]
+        return {array: self._slopes.of(node, array) for array in node.cpt.domains}
 
     def __getitem__(self, name: str) -> Floats:
-        node, slopes = self._net[name], self.parameters(name)
+        node = self._net[name]
         if isinstance(node.cpt, Table):
-            return slopes["values"]
+            return self._slopes.of(node, "values")
+        slopes = self.parameters(name)
         if node.is_continuous:
             return np.stack(list(slopes.values()), axis=-1)
         if not isinstance(node.cpt, TestingCPT):
@@ -82,7 +85,7 @@ class Sensitivity(Mapping[str, Floats]):
         users = self._net.cpts[node.cpt] if node.cpt.domains else [node]
         net = self._net.with_cpts({user.name: table for user in users})
         slopes = Slopes(net, self._event, self._found, self._memory)
-        return slopes.of_posterior(net[node.name])["values"]
+        return slopes.of(net[node.name], "values")
 
     def __contains__(self, name: object) -> bool:
         return name in self._net
@@ -113,79 +116,17 @@ class Slopes:
         memory: int | None,
         with_evidence: bool = False,
     ) -> None:
-        plan = plans_of(net).plan(net, (), found, memory, _Compiler(event, with_evidence))
+        plan = plans_of(net).plan(net, (), found, memory, GradientCompiler(event, with_evidence))
         self._values, self.log_evidence = run_plan(net, plan, found)
         self._layout = plan.parameters
-        self.probability: float = self._values[_PROBABILITY].item()
-        for key in self._values.keys() & {_POSTERIOR_SLOPES, _EVIDENCE_SLOPES}:
+        self.probability: float = self._values[PROBABILITY].item()
+        for key in self._values.keys() & {POSTERIOR_SLOPES, EVIDENCE_SLOPES}:
             _keep_in_proportion(self._values[key][0], *_rows(self._layout))
 
-    def of_posterior(self, node: Node) -> dict[str, Floats]:
-        return self._arrays(_POSTERIOR_SLOPES, node)
-
-    def of_log_evidence(self, node: Node) -> dict[str, Floats]:
-        return self._arrays(_EVIDENCE_SLOPES, node)
-
-    def _arrays(self, key: str, node: Node) -> dict[str, Floats]:
-        arrays = {}
-        for name, values in node.cpt.parameters.items():
-            block = self._layout.blocks.get((node.cpt, name))
-            flat = np.zeros(values.size) if block is None else self._values[key][0, block.place]
-            arrays[name] = flat.reshape(values.shape)
-        return arrays
-
-
-@dataclass(frozen=True)
-class _Compiler:
-    """Compiles the slopes of one event. Equal compilers share their plans."""
-
-    event: Event
-    with_evidence: bool
-
-    def __call__(self, query: Query) -> Compiled:
-        free = known_entries(query.network)
-        c = Compilation(dataclasses.replace(query, outputs=(self.event.names,), free=free))
-        b, parts = c.builder, c.parts
-        variables = tuple(parts.graph.number[name] for name in self.event.names)
-        weights = parts.algebra.dense(parts.with_settled([c.total], variables))
-        holds = self.event.indicator(query.network)
-        inside, outside = b.constant(holds), b.constant(~holds)
-        inverse = b.apply(ops.Unary.INVERSE, b.sum(weights))
-        posterior = b.multiply(weights, inverse)
-        probability, against = (b.sum(b.multiply(posterior, side)) for side in (inside, outside))
-        outputs: dict[Hashable, Value] = {LOG_EVIDENCE: c.log_evidence, _PROBABILITY: probability}
-
-        # The weight against is summed directly, so a posterior near 1 keeps its slopes.
-        pull = b.subtract(b.multiply(inside, against), b.multiply(outside, probability))
-        seeds = {_POSTERIOR_SLOPES: pull}
-        if self.with_evidence:
-            seeds[_EVIDENCE_SLOPES] = b.constant(np.ones(len(holds)))
-        layout, held = parts.parameters.layout, set(c.tests.values())
-        sources = [parts.parameters.slice(block.place) for block in layout.blocks.values()]
-        for key, seed in seeds.items() if sources else ():
-            slopes = differentiate(b, {weights: b.multiply(seed, inverse)}, sources, held=held)
-            outputs[key] = b.concat(slopes)
-        return _with_own_parameters(c.finish(outputs))
-
-
-def known_entries(net: Network) -> Free:
-    """Every known parameter but the thresholds."""
-    return {
-        cpt: {name: ~np.isnan(x) for name, x in cpt.parameters.items() if name != "log_odds"}
-        for cpt in net.cpts
-    }
-
-
-def _with_own_parameters(compiled: Compiled) -> Compiled:
-    """The circuit with the CPTs' numbers built in, so that work on them alone is done once."""
-    vector = compiled.parameters.vector()
-    steps = tuple(
-        ops.Constant(op.size, vector[op.start : op.start + op.size])
-        if isinstance(op, ops.Parameter)
-        else op
-        for op in compiled.program.ops
-    )
-    return dataclasses.replace(compiled, program=dataclasses.replace(compiled.program, ops=steps))
+    def of(self, node: Node, array: str, key: str = POSTERIOR_SLOPES) -> Floats:
+        if (block := self._layout.blocks.get((node.cpt, array))) is None:
+            return np.zeros(node.cpt.parameters[array].shape)
+        return self._values[key][0, block.place].reshape(block.free.shape)
 
 
 @lru_cache(8)

@@ -16,7 +16,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from tacita.analysis.events import Event, spelled
-from tacita.analysis.slopes import Slopes, known_entries
+from tacita.analysis.gradient import EVIDENCE_SLOPES, known_entries
+from tacita.analysis.slopes import Slopes
 from tacita.analysis.structure import ancestry, names_in
 from tacita.arrays import Floats
 from tacita.compiler import LOG_EVIDENCE, Query
@@ -162,8 +163,8 @@ class _Search:
         gap, solutions = self._wanted - self._slopes.probability, []
         for node, name in arrays:
             before = _probabilities(node)[name]
-            slope = self._slopes.of_posterior(node)[name].ravel()
-            growth = self._slopes.of_log_evidence(node)[name].ravel()
+            slope = self._slopes.of(node, name).ravel()
+            growth = self._slopes.of(node, name, EVIDENCE_SLOPES).ravel()
             with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
                 step = gap / (slope - gap * growth)
                 is_possible = 1 + step * growth > 1e-12
