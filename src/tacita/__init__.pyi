@@ -56,4 +56,5 @@ from .model import Selector as Selector
 from .model import StudentT as StudentT
 from .model import Table as Table
 from .model import Testing as Testing
+from .pictures import Picture as Picture
 from .pictures import draw as draw

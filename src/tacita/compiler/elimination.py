@@ -9,7 +9,8 @@ import numpy as np
 from tacita.arrays import Bools, Floats, Ints
 from tacita.jit import kernel
 
-WEIGHTED_FILL, FILL, SIZE = range(3)
+RULES = WEIGHTED_FILL, SWEEP, FILL, SIZE = range(4)
+"""`SWEEP` goes by the variables' numbers, which is best for grids and unrolled time slices."""
 
 KEPT = -1
 """The phase of a variable that is not eliminated."""
@@ -89,7 +90,7 @@ def greedy_order(
                     neighbours[u].append(w)
                     load[u] += bits[w]
                     filled = True
-            if filled and rule != SIZE and load[u] < 4 * _CROWDED:
+            if filled and rule in (WEIGHTED_FILL, FILL) and load[u] < 4 * _CROWDED:
                 for w in neighbours[u]:
                     touched.append(w)
     return order[:done], total, widest
@@ -105,6 +106,8 @@ def _score(
     load: Floats,
     rule: int,
 ) -> float:
+    if rule == SWEEP:
+        return float(v)
     if rule == SIZE:
         return float(load[v] + bits[v])
     if load[v] > _CROWDED:

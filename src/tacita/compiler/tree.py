@@ -10,7 +10,15 @@ from functools import cached_property
 import numpy as np
 
 from tacita.compiler.anneal import STORE, anneal
-from tacita.compiler.elimination import HOPELESS, KEPT, greedy_order
+from tacita.compiler.elimination import (
+    FILL,
+    HOPELESS,
+    KEPT,
+    RULES,
+    SIZE,
+    WEIGHTED_FILL,
+    greedy_order,
+)
 
 Scope = tuple[int, ...]
 
@@ -168,17 +176,17 @@ class Planner:
         )
         random = np.random.default_rng(0)
         best: tuple[list[int], float, float] = [], math.inf, math.inf
-        for trial in range(48):
-            noise = random.lognormal(0, 0.25 * (trial >= 3), len(variables))
-            order, terms, widest = greedy_order(
-                starts, members, bits, phase, trial % 3, noise, limit
-            )
+        for trial, rule in enumerate([*RULES, *[WEIGHTED_FILL, FILL, SIZE] * 15]):
+            noise = random.lognormal(0, 0.25 * (trial >= len(RULES)), len(variables))
+            # An order is abandoned as soon as one cluster outweighs the whole of the best.
+            bound = limit if best[2] > limit else min(limit, math.log2(best[1] + 1))
+            order, terms, widest = greedy_order(starts, members, bits, phase, rule, noise, bound)
             if (widest > limit, terms) < (best[2] > limit, best[1]):
                 best = order.tolist(), terms, widest
             # A trial takes as long as 50,000 multiply-adds for each variable.
             spent = 5e4 * len(variables) * (trial + 1)
             worth = min(best[1] * max(self._rows, 8) / 20, 2e9)
             is_lost = best[2] > min(limit, 44)
-            if (is_lost and trial >= 2) or (not is_lost and spent >= worth):
+            if (is_lost and trial + 1 >= len(RULES)) or (not is_lost and spent >= worth):
                 break
         return [variables[v] for v in best[0]], best[1], best[2]

@@ -1,5 +1,6 @@
 """Turns a program into code for the kernel: a part before the rows, one for them, one after."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
@@ -17,13 +18,18 @@ from tacita.ir.patterns import Pattern, Strided, Terms
 
 @dataclass(frozen=True)
 class Lowered:
-    """Code for each stage. That of `Stage.CALL` reads [*constants, *parameters] as its reals."""
+    """Code for each stage. That of `Stage.CALL` reads [*constants, *parameters] as its reals.
+
+    Attributes:
+        is_dense: Whether most of a row's terms are in dense steps.
+    """
 
     code: tuple[Ints, ...]
     indices: Ints
     constants: Floats
     cells: int
     scalar_cells: int
+    is_dense: bool
     outputs: dict[Hashable, slice]
     totals: dict[Hashable, slice]
 
@@ -43,6 +49,7 @@ class _Lowering:
         self.constants_size = 0
         self.parameters_start = sum(op.size for op in self.ops if isinstance(op, ops.Constant))
         self.stage = Stage.CALL
+        self.terms = Counter[Opcode]()
         self.uses = [0] * len(self.ops)
         self.borrowed: list[tuple[int, int]] = []
 
@@ -70,6 +77,7 @@ class _Lowering:
             constants=np.concatenate(self.constants),
             cells=self.lanes.size,
             scalar_cells=self.scalars.size,
+            is_dense=self.terms[Opcode.STRIDED] > self.terms[Opcode.TERMS],
             outputs=outputs,
             totals=totals,
         )
@@ -184,6 +192,7 @@ class _Lowering:
             swap = reuse_of_a(pattern) < min(BLOCK, reuse_of_a(pattern.swapped()))
         (a, a_start), (b, b_start) = ((op.a, starts[1]), (op.b, starts[2]))[:: -1 if swap else 1]
         loop = self.pool.loop(pattern, op.size, swap)
+        self.terms[loop.opcode] += pattern.count * (self.stage == Stage.ROW)
         is_fresh = op.onto is None and not op.over_rows
         if is_fresh and isinstance(pattern, Terms) and loop.outputs < op.size:
             self._emit(Opcode.ZERO, out, count=op.size)

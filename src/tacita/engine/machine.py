@@ -13,11 +13,9 @@ from tacita.engine.lower import lower
 from tacita.ir import Program, Stage
 from tacita.memory import budget, check_budget
 
-WIDE_LANES = 8
-
-_CACHE = 2**24
-"""Bytes of workspace beyond which fewer lanes run faster."""
-_KEPT = 2**26
+_ROOM = {True: 2**24, False: 2**28}
+"""Bytes of workspace beyond which fewer lanes run faster, for dense steps and for listed ones."""
+_KEPT = 2**28
 """Bytes of workspace beyond which it is freed after each call."""
 
 NO_CODES: Ints = np.zeros((0, 0), dtype=np.int32)
@@ -178,7 +176,11 @@ class Machine:
         lane_bytes = (16 if wide else 8) * self._code.cells
         if rows <= 2 or 8 * lane_bytes > min(self._memory // 8, 2**30):
             return 1
-        return WIDE_LANES if wide or 32 * lane_bytes > _CACHE else 32
+        return (
+            8
+            if wide or 32 * lane_bytes > min(_ROOM[self._code.is_dense], self._memory // 8)
+            else 32
+        )
 
     def __getstate__(self) -> Mapping[str, object]:
         return vars(self) | {"_folded": {}, "_spare": {}}

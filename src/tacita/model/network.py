@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from tacita.errors import ModelError, TooLarge, unknown_variable
+from tacita.errors import MissingExtra, ModelError, TooLarge, unknown_variable
 from tacita.model.continuous import Sensor
 from tacita.model.cpt import CPT, Family, Table
 from tacita.model.states import State, States
@@ -180,6 +180,15 @@ class Network:
             counts["threshold"] = self.thresholds
         parts = (f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
         return f"<Network: {', '.join(parts)}>"
+
+    def _repr_svg_(self) -> str | None:
+        """For notebooks: the graph, without running a query. None leaves them the text."""
+        from tacita.pictures import draw
+
+        try:
+            return draw(self, beliefs=False).svg
+        except MissingExtra:
+            return None
 
     def _family(self, states: Iterable[State] | None, parents: Iterable[str]) -> Family:
         names = (parents,) if isinstance(parents, str) else tuple(parents)
