@@ -1,0 +1,177 @@
+"""Samples a function on a grid that is finest where it is steepest, and bounds it in each cell."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from tacita.arrays import Floats
+from tacita.errors import ModelError, TooLarge
+
+RealFunction: TypeAlias = Callable[..., float]
+
+MAX_SAMPLES = 2**24
+"""The most points at which a function is sampled."""
+
+MAX_STEPS = 200_000
+"""The most steps that an approximation may have."""
+
+_FIRST_CELLS = 4096
+_MOST_PARTS = 16
+"""Into how many parts a cell is cut at once, so that closing in on a jump takes few samples."""
+_NARROWEST = 1e-8
+"""In log-odds, the least cell that tests can resolve: their ties are a hundredth as wide."""
+_ROUNDING = 1e-12
+"""How far rounding may take a value outside [0, 1]."""
+
+
+def values_at(f: RealFunction, points: Callable[[], Iterable[Sequence[float]]]) -> Floats:
+    """`f` at each of some points, which are listed again only to name one that is at fault."""
+    try:
+        values = np.fromiter(itertools.starmap(f, points()), dtype=np.float64)
+    except (TypeError, ValueError, ArithmeticError):
+        for point in points():
+            _checked_call(f, point)
+        raise
+    bad = ~(np.abs(values - 0.5) <= 0.5 + _ROUNDING)
+    if bad.any():
+        first = int(bad.argmax())
+        point = next(itertools.islice(points(), first, None))
+        raise ModelError(
+            f"{_call(point)} is {values[first]}. A probability lies from 0 to 1, so f must too, "
+            "at every point from 0 to 1: shift and scale it."
+        )
+    return np.clip(values, 0, 1)
+
+
+class Survey:
+    """The values of `f` on a product grid, in which neighbours differ by a fraction of `error`.
+
+    Attributes:
+        ticks: For each input, its coordinates from 0 to 1.
+        values: `f` on the grid, with one axis for each input.
+    """
+
+    def __init__(self, f: RealFunction, arity: int, error: float) -> None:
+        self._f, self._error = f, error
+        # A step may span 2 × error, which the inputs share. Finer cells waste less of each
+        # step, but their number grows as a power of the arity.
+        self._share = 2 * error / arity
+        self._rise = self._share / max(2, 16 // arity**2)
+        count = max(2, round(_FIRST_CELLS ** (1 / arity))) + 1
+        self._check_size(arity * math.log10(count), MAX_SAMPLES, "samples of f")
+        self.ticks = [np.linspace(0, 1, count) for _ in range(arity)]
+        self.values = self._sample(self.ticks)
+        self._refine()
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        """The least and the greatest value of `f` in each cell.
+
+        They are at its corners, unless `f` turns nearby. A peak between samples is taken to
+        rise above them by no more than they differ from their neighbours.
+        """
+        above, below = np.zeros_like(self.values), np.zeros_like(self.values)
+        for axis in range(self.values.ndim):
+            rises = np.diff(np.moveaxis(self.values, axis, 0), axis=0)
+            before, after = rises[:-1], rises[1:]
+            reach = np.maximum(np.abs(before), np.abs(after))
+            for sign, margin in ((1, above), (-1, below)):
+                inner = np.moveaxis(margin, axis, 0)[1:-1]
+                turns = (sign * before >= 0) & (sign * after <= 0)
+                np.maximum(inner, reach * turns, out=inner)
+        lower = _over_corners(np.minimum, self.values - below)
+        upper = _over_corners(np.maximum, self.values + above)
+        return np.maximum(lower, 0), np.minimum(upper, 1)
+
+    def include(self, points: Floats) -> None:
+        """Put some (rows, inputs) points on the grid, and refine it around them."""
+        for axis, ticks in enumerate(points.T):
+            self._insert(axis, ticks)
+        self._refine()
+
+    def _refine(self) -> None:
+        while True:
+            rises = [np.abs(np.diff(self.values, axis=axis)) for axis in range(self.values.ndim)]
+            parts = [
+                np.ceil(_by_cell(rise, axis).max(axis=1) / self._rise).clip(min=1)
+                for axis, rise in enumerate(rises)
+            ]
+            self._estimate(rises, parts)
+            if all(counts.max() == 1 for counts in parts):
+                return
+            cuts = [self._cuts(axis, counts, rises[axis]) for axis, counts in enumerate(parts)]
+            for axis, ticks in enumerate(cuts):
+                self._insert(axis, ticks)
+
+    def _estimate(self, rises: list[Floats], parts: list[Floats]) -> None:
+        """Refuse before sampling further, if the variation seen so far is already too much."""
+        variations = [rise.sum(axis).mean() for axis, rise in enumerate(rises)]
+        steps = sum(math.log10(max(1, variation / self._share)) for variation in variations)
+        self._check_size(steps, MAX_STEPS, "steps")
+        samples = sum(math.log10(counts.sum() + 1) for counts in parts)
+        self._check_size(samples, MAX_SAMPLES, "samples of f")
+
+    def _check_size(self, digits: float, limit: int, what: str) -> None:
+        if digits > math.log10(limit):
+            count = f"{10**digits:,.0f}" if digits < 12 else f"10^{digits:.0f}"
+            raise TooLarge(
+                f"Coming within {self._error:g} of f takes about {count} {what} or more, and the "
+                f"limit is {limit:,}. Allow a larger error or use fewer inputs, and check that f "
+                "is continuous."
+            )
+
+    def _cuts(self, axis: int, parts: Floats, rises: Floats) -> Floats:
+        """The ticks that cut each of an input's intervals into about so many equal parts."""
+        (steep,) = np.nonzero(parts > 1)
+        starts, stops = self.ticks[axis][steep], self.ticks[axis][steep + 1]
+        least = np.maximum(_NARROWEST * starts * (1 - stops), 2 * np.spacing(stops)).clip(1e-300)
+        if (stuck := steep[stops - starts < least]).size:
+            raise ModelError(
+                f"f jumps by {rises.take(stuck[0], axis).max():.3g} where x{axis + 1} is "
+                f"{self.ticks[axis][stuck[0] + 1]:.9g}, so no test can place the jump within an "
+                f"error of {self._error:g}. f must be continuous: replace the jump by a steep ramp."
+            )
+        counts = parts[steep].clip(max=_MOST_PARTS)[:, None]
+        shares = np.arange(1, _MOST_PARTS) / counts
+        return np.asarray((starts[:, None] + shares * (stops - starts)[:, None])[shares < 1])
+
+    def _insert(self, axis: int, ticks: Floats) -> None:
+        new = np.setdiff1d(ticks, self.ticks[axis])
+        places = np.searchsorted(self.ticks[axis], new)
+        slices = self._sample([*self.ticks[:axis], new, *self.ticks[axis + 1 :]])
+        self.values = np.insert(self.values, places, slices, axis)
+        self.ticks[axis] = np.insert(self.ticks[axis], places, new)
+
+    def _sample(self, ticks: list[Floats]) -> Floats:
+        shape = [len(along) for along in ticks]
+        self._check_size(math.log10(math.prod(shape) or 1), MAX_SAMPLES, "samples of f")
+        floats = [along.tolist() for along in ticks]
+        return values_at(self._f, lambda: itertools.product(*floats)).reshape(shape)
+
+
+def _by_cell(values: Floats, axis: int) -> Floats:
+    """`values` as (one input's intervals, everything else)."""
+    return np.moveaxis(values, axis, 0).reshape(values.shape[axis], -1)
+
+
+def _over_corners(pick: np.ufunc, values: Floats) -> Floats:
+    for axis in range(values.ndim):
+        along = np.moveaxis(values, axis, 0)
+        values = np.moveaxis(pick(along[:-1], along[1:]), 0, axis)
+    return values
+
+
+def _checked_call(f: RealFunction, point: Sequence[float]) -> None:
+    try:
+        np.fromiter([f(*point)], dtype=np.float64)
+    except (TypeError, ValueError, ArithmeticError) as error:
+        raise ModelError(
+            f"{_call(point)} gives no number ({error}). f must take as many floats as `arity` "
+            "says, each from 0 to 1, and return one."
+        ) from error
+
+
+def _call(point: Sequence[float]) -> str:
+    return f"f({', '.join(f'{x:.9g}' for x in point)})"
