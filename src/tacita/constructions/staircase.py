@@ -79,5 +79,5 @@ def _runs(lower: Floats, upper: Floats, span: float) -> Iterator[int]:
             window = np.s_[:, start : start + ahead]
             highest = np.maximum.accumulate(upper[window], axis=1)
             lowest = np.minimum.accumulate(lower[window], axis=1)
-            length = np.count_nonzero((highest - lowest).max(axis=0) <= span)
-        start += max(1, int(length))
+            length = int(np.count_nonzero((highest - lowest).max(axis=0) <= span))
+        start += max(1, length)
