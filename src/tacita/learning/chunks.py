@@ -80,12 +80,13 @@ class Chunk:
         cells = np.hstack([whole.codes_by_row.view(np.uint8), whole.labels.view(np.uint8)])
         keys = cells.view(f"V{cells.shape[1]}").ravel()
         _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-        return whole.take(first, np.bincount(group, whole.weights))
+        return whole.take(first, np.bincount(group, whole.weights).astype(np.float64))
 
     def _likelihoods(self, position: int, states: int) -> Floats:
         if position in self.soft:
             return self.soft[position]
-        return _one_hot(self.codes[position], states) + (self.codes[position] < 0)[:, None]
+        codes = self.codes[position]
+        return np.where(codes[:, None] < 0, 1.0, _one_hot(codes, states))
 
 
 @dataclass(frozen=True, eq=False)

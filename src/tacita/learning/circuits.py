@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tacita.arrays import Floats, Ints
+from tacita.arrays import Bools, Floats, Ints
 from tacita.compiler import Compilation, Compiled, Query, Stack
 from tacita.compiler.relaxations import Sampled, compared, is_logarithmic
 from tacita.engine import Machine
@@ -72,13 +72,13 @@ class Tests:
 
     Attributes:
         places: Where each test's threshold lies in the vector, or −1 if it is known.
-        in_logs: Whether it is relaxed on a logarithmic scale.
+        of_neurons: Whether it tests the log of a noisy-and whose links are being learned.
         levels: How many stacks they run in.
     """
 
     __test__ = False
     places: Ints
-    in_logs: Ints
+    of_neurons: Bools
     levels: int
 
 
@@ -149,17 +149,19 @@ class Exact(_Scoring):
 
     @cached_property
     def tests(self) -> Tests:
-        parameters = self.parts.parameters
-        places, in_logs = [np.zeros(0, int)], [np.zeros(0, int)]
+        parameters, net = self.parts.parameters, self.parts.query.network
+        places, of_neurons = [np.zeros(0, int)], list[bool]()
         for stack in self.stacks:
-            in_logs.append(np.full(stack.size, int(is_logarithmic(stack, parameters))))
+            in_logs = is_logarithmic(stack, parameters)
             for node, place in zip(stack.nodes, stack.places, strict=True):
                 entries = np.full(place.stop - place.start, -1)
                 if block := parameters.layout.blocks.get((node.cpt, "log_odds")):
                     free = np.flatnonzero(block.free)
                     entries[free] = block.place.start + free
                 places.append(entries)
-        return Tests(np.concatenate(places), np.concatenate(in_logs), len(self.stacks))
+                learns = any(parameters.is_free(net[p], "log_passes") for p in node.parents)
+                of_neurons += [in_logs and learns] * len(entries)
+        return Tests(np.concatenate(places), np.array(of_neurons, dtype=bool), len(self.stacks))
 
     @cached_property
     def counts(self) -> Sums:

@@ -57,12 +57,12 @@ class Descent:
         input_noise: float = 0.0,
     ) -> None:
         self.effort = circuit.effort(batch) + 100 * unknowns.size
-        self._circuit, self._in_logs = circuit, tests.in_logs.astype(bool)
+        self._circuit, self._of_neurons = circuit, tests.of_neurons
         self._links, self._base, self._gains = unknowns.links, unknowns.base, gains
         self._batch, self._prior, self._input_noise = batch, prior, input_noise
 
     def begin(self, numbers: Floats) -> State:
-        return State(numbers.copy(), np.zeros((2, len(numbers))), np.ones(len(self._in_logs)))
+        return State(numbers.copy(), np.zeros((2, len(numbers))), np.ones(len(self._of_neurons)))
 
     def __call__(
         self, chunk: Chunk, state: State, schedule: Schedule, stop: int, seed: int
@@ -80,7 +80,7 @@ class Descent:
         courses = zip(range(state.step, stop), rates.tolist(), widths.tolist(), strict=True)
         for step, rate, width in courses:
             kernels.constrain(links, numbers, parameters)
-            kernels.sharpen(spreads, self._in_logs, width, sharpness)
+            kernels.sharpen(spreads, self._of_neurons, width, sharpness)
             sums = machine.run(batch, *batches.draw(noise=float(step > 0)), nowhere, 0, parameters)
             kernels.follow_spreads(sums[size:], batch, 0.2 if step else 1.0, spreads)
             if step:  # The first batch only measures the spreads.

@@ -178,7 +178,7 @@ def _report(training: Training, search: Search, seen: Survey, interrupted: bool)
         network=training.unknowns.network(point.vector),
         loss=point.plain,
         history=run.history,
-        validation_loss=search.validation and search.validation.at(point.vector).plain,
+        validation_loss=search.validation.at(point.vector).plain if search.validation else None,
         validation_history=run.validation_history,
         rows=seen.rows - point.impossible,
         unlabelled_rows=seen.unlabelled,

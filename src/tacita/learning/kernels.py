@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from tacita.arrays import Floats, Ints
+from tacita.arrays import Bools, Floats, Ints
 from tacita.jit import bare_kernel, routine
 
 LIMIT = 30.0
@@ -142,7 +142,11 @@ def follow_spreads(sums: Floats, rows: int, pace: float, spreads: Floats) -> Non
 
 
 @bare_kernel
-def sharpen(spreads: Floats, in_logs: Any, width: float, out: Floats) -> None:
-    """1 / the width of each test."""
+def sharpen(spreads: Floats, of_neurons: Bools, width: float, out: Floats) -> None:
+    """1 / the width of each test.
+
+    A neuron's stays fixed, and it hardens as its weights grow. If the width followed them, they
+    would grow without end.
+    """
     for i in range(len(spreads)):
-        out[i] = 1 / (width * spreads[i])
+        out[i] = 1 / (max(0.05, 0.02 * spreads[i]) if of_neurons[i] else width * spreads[i])

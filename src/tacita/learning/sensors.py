@@ -7,7 +7,7 @@ A Gaussian is the case in which every such weight is 1.
 
 import numpy as np
 
-from tacita.arrays import Floats
+from tacita.arrays import Bools, Floats
 from tacita.compiler.parts import Parts
 from tacita.compiler.sensors import density
 from tacita.ir import Value
@@ -52,7 +52,7 @@ def statistics(parts: Parts, node: Node, slopes: Value) -> Value:
 
 
 def improved(
-    arrays: list[Floats], mean_is_free: Floats, sums: Floats, few: float, least: float
+    arrays: list[Floats], mean_is_free: Bools, sums: Floats, few: float, least: float
 ) -> list[Floats]:
     """A sensor's flat arrays after a step of EM, whether or not each entry is free.
 

@@ -70,7 +70,7 @@ class Starts:
             values = self._draw(block, rng, noise, copying)
             if block.name == "above":
                 above[block.cpt] = values
-            elif block.name == "below" and np.shape(above.get(block.cpt)) == values.shape:
+            elif block.name == "below" and above.get(block.cpt, np.zeros(0)).shape == values.shape:
                 values = above[block.cpt] * rng.lognormal(0, 0.05, values.shape)
             vector[block.place] = values.ravel()
         return unknowns.vector(unknowns.numbers(vector))

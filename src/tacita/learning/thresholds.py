@@ -91,4 +91,4 @@ def _some(cuts: Floats, current: float) -> Floats:
     near = np.ceil(len(cuts) * np.array([1e-9, 0.01, 0.03, 0.08]))
     rank = np.searchsorted(cuts, current)
     ranks = np.concatenate([np.linspace(0, len(cuts) - 1, 8), rank + near - 1, rank - near])
-    return cuts[np.unique(np.clip(ranks, 0, len(cuts) - 1).astype(int))]
+    return np.unique(cuts.take(ranks.astype(int), mode="clip"))
