@@ -1,0 +1,6 @@
+"""Drawings of networks, CPTs and circuits. Graphviz places the boxes, and we paint them as SVG."""
+
+from tacita.pictures.drawing import draw
+from tacita.pictures.picture import Picture
+
+__all__ = ["Picture", "draw"]

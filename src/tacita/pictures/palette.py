@@ -1,0 +1,18 @@
+"""The colours of drawings and plots. Text always stands on a fill, so any page suits them."""
+
+INK = "#1c2433"
+FAINT = "#5b6678"
+PAPER = "#ffffff"
+RULE = "#c5ccd8"
+TRACK = "#e6eaf1"
+HEADER = "#eef2f8"
+EDGE = "#8490a5"
+
+BELIEF = "#3b76d9"
+BELIEF_TINT = "#e3edfc"
+EVIDENCE = "#d97a06"
+EVIDENCE_DARK = "#9a5200"
+EVIDENCE_TINT = "#fdebc8"
+TESTING = "#7048c8"
+TESTING_TINT = "#f0eafc"
+TESTING_SHADE = "#dcd0f6"
