@@ -6,6 +6,7 @@ nodes: Theorem 3 for each monotone piece, and a chain that passes on the piece w
 
 import dataclasses
 import itertools
+import math
 import numbers
 
 import numpy as np
@@ -13,15 +14,13 @@ import numpy as np
 from tacita.arrays import Floats
 from tacita.constructions.construction import BINARY, Construction, add_inputs, add_step, numbered
 from tacita.constructions.staircase import Slabs, Steps, staircase
-from tacita.constructions.survey import RealFunction, Survey, values_at
+from tacita.constructions.survey import MAX_SIZE, SPARE, RealFunction, Survey, values_at
 from tacita.errors import ModelError
 from tacita.model import Gate, Network, Selector
 
 _CHECKS = 2**14
 """At how many random points the finished circuit is compared with the function."""
 _ATTEMPTS = 6
-_SPARE = 0.02
-"""The share of the error that is held back for what happens between samples."""
 _MISSES = 8
 """How many of the points that fail a check join the grid for the next attempt."""
 
@@ -48,15 +47,16 @@ def approximate(f: RealFunction, error: float = 0.01, arity: int = 1) -> Constru
     [0.1, 0.8]
     """
     _check_arguments(f, error, arity)
-    target = (1 - _SPARE) * min(float(error), 1)
-    survey = Survey(f, int(arity), target)
+    survey = Survey(f, int(arity), float(error))
     random = np.random.default_rng(0)
     for _ in range(_ATTEMPTS):
-        q = _Assembly(arity).finish(staircase(survey.ticks, *survey.bounds(), target))
+        steps = staircase(survey.ticks, *survey.bounds(), survey.target)
+        survey.check_size(math.log10(_nodes(steps)), MAX_SIZE, "nodes")
+        q = _Assembly(arity).finish(steps)
         points = random.random((_CHECKS, arity))
         misses = np.abs(q.compile()(q.evidence(points))["y"][:, 1] - values_at(f, points.tolist))
         # An error that eats into the spare share hints at a larger one nearby.
-        if misses.max() <= (1 - _SPARE / 2) * error:
+        if misses.max() <= (1 - SPARE / 2) * error:
             return dataclasses.replace(q, error=float(misses.max()))
         survey.include(points[np.argsort(misses)[-_MISSES:]])
     raise ModelError(
@@ -73,6 +73,12 @@ def _check_arguments(f: object, error: object, arity: object) -> None:
         raise ModelError(f"`error` is a positive number, such as 0.01, not {error!r}.")
     if not isinstance(arity, numbers.Integral) or int(arity) < 1:
         raise ModelError(f"`arity` is how many inputs f takes, at least 1, not {arity!r}.")
+
+
+def _nodes(function: Steps | Slabs) -> int:
+    """About how many nodes it takes: one for each edge, and three for each monotone piece."""
+    edges = [piece.edges for piece in function.monotone_pieces()]
+    return len(np.unique(np.concatenate(edges))) + 3 * len(edges)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -16,10 +16,6 @@ class Steps:
     edges: Floats
     levels: Floats
 
-    @property
-    def count(self) -> int:
-        return len(self.levels)
-
     def monotone_pieces(self) -> list["Steps"]:
         """The runs that only rise or only fall. Each starts at the level where the last ended.
 
@@ -39,9 +35,9 @@ class Slabs:
     edges: Floats
     slices: list["Steps | Slabs"]
 
-    @property
-    def count(self) -> int:
-        return sum(part.count for part in self.slices)
+    def monotone_pieces(self) -> list[Steps]:
+        """Those of every slice."""
+        return [piece for part in self.slices for piece in part.monotone_pieces()]
 
 
 def staircase(ticks: Sequence[Floats], lower: Floats, upper: Floats, error: float) -> Steps | Slabs:

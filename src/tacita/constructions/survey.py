@@ -15,8 +15,11 @@ RealFunction: TypeAlias = Callable[..., float]
 MAX_SAMPLES = 2**24
 """The most points at which a function is sampled."""
 
-MAX_STEPS = 200_000
-"""The most steps that an approximation may have."""
+MAX_SIZE = 2**16
+"""The most steps that an approximation is estimated to need, and the most nodes that it has."""
+
+SPARE = 0.02
+"""The share of the error that is held back for what happens between samples."""
 
 _FIRST_CELLS = 4096
 _MOST_PARTS = 16
@@ -50,18 +53,20 @@ class Survey:
     """The values of `f` on a product grid, in which neighbours differ by a fraction of `error`.
 
     Attributes:
+        target: The error to build for.
         ticks: For each input, its coordinates from 0 to 1.
         values: `f` on the grid, with one axis for each input.
     """
 
     def __init__(self, f: RealFunction, arity: int, error: float) -> None:
         self._f, self._error = f, error
+        self.target = (1 - SPARE) * min(error, 1)
         # A step may span 2 × error, which the inputs share. Finer cells waste less of each
         # step, but their number grows as a power of the arity.
-        self._share = 2 * error / arity
+        self._share = 2 * self.target / arity
         self._rise = self._share / max(2, 16 // arity**2)
         count = max(2, round(_FIRST_CELLS ** (1 / arity))) + 1
-        self._check_size(arity * math.log10(count), MAX_SAMPLES, "samples of f")
+        self.check_size(arity * math.log10(count), MAX_SAMPLES, "samples of f")
         self.ticks = [np.linspace(0, 1, count) for _ in range(arity)]
         self.values = self._sample(self.ticks)
         self._refine()
@@ -109,11 +114,12 @@ class Survey:
         """Refuse before sampling further, if the variation seen so far is already too much."""
         variations = [rise.sum(axis).mean() for axis, rise in enumerate(rises)]
         steps = sum(math.log10(max(1, variation / self._share)) for variation in variations)
-        self._check_size(steps, MAX_STEPS, "steps")
+        self.check_size(steps, MAX_SIZE, "steps")
         samples = sum(math.log10(counts.sum() + 1) for counts in parts)
-        self._check_size(samples, MAX_SAMPLES, "samples of f")
+        self.check_size(samples, MAX_SAMPLES, "samples of f")
 
-    def _check_size(self, digits: float, limit: int, what: str) -> None:
+    def check_size(self, digits: float, limit: int, what: str) -> None:
+        """Refuse a count over its limit. It comes as a base-10 logarithm, since it may be vast."""
         if digits > math.log10(limit):
             count = f"{10**digits:,.0f}" if digits < 12 else f"10^{digits:.0f}"
             raise TooLarge(
@@ -146,7 +152,7 @@ class Survey:
 
     def _sample(self, ticks: list[Floats]) -> Floats:
         shape = [len(along) for along in ticks]
-        self._check_size(math.log10(math.prod(shape) or 1), MAX_SAMPLES, "samples of f")
+        self.check_size(math.log10(math.prod(shape) or 1), MAX_SAMPLES, "samples of f")
         floats = [along.tolist() for along in ticks]
         return values_at(self._f, lambda: itertools.product(*floats)).reshape(shape)
 
