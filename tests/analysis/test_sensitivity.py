@@ -105,6 +105,11 @@ def test_slopes_by_a_sensor():
     np.testing.assert_allclose(slopes[1], expected / STEP, rtol=1e-5)
 
 
+def distance(change):
+    values = np.array([change.before, change.after])
+    return np.ptp(np.exp(values) if change.parameter.array == "log_passes" else values)
+
+
 def crosses(net, event, evidence, wanted, node, index, step):
     """Whether moving one entry of a table by `step` takes the posterior past the wanted value."""
     table = np.asarray(node.cpt)
@@ -124,7 +129,7 @@ def test_the_change_reaches_the_value_and_no_smaller_one_does(seed):
     if change is not None:
         assert support.probability(change.network, event, evidence) == pytest.approx(wanted)
     if not net.thresholds:
-        step = 1 if change is None else abs(change.after - change.before) * 0.999
+        step = 1 if change is None else distance(change) * 0.999
         for node in filter(lambda node: isinstance(node.cpt, tacita.Table), net):
             for index in np.ndindex(node.family.shape):
                 assert not crosses(net, event, evidence, wanted, node, index, step)
@@ -145,7 +150,7 @@ def test_the_distance_and_the_nodes_can_be_chosen():
     net.add("A", YES_NO, cpt=[0.5, 0.5])
     net.add("B", YES_NO, ["A"], [[0.99, 0.01], [0.5, 0.5]])
     question = net, {"B": "yes"}, 0.275
-    assert tacita.smallest_change(*question, by="log_odds").states["A"] == "yes"
+    assert tacita.smallest_change(*question, by="log_odds").parameter.states["A"] == "yes"
     assert tacita.smallest_change(*question, among="A").node == "A"
     assert tacita.smallest_change(net, {"B": "yes"}, 0.9) is None
 
@@ -156,7 +161,7 @@ def test_a_change_that_would_tip_a_test_is_passed_over():
     above, below = [[1, 0], [1, 0]], [[1, 0], [0.1, 0.9]]
     net.add("B", YES_NO, ["A"], tacita.Gate({"A": "yes"}, 0.5, above, below))
     change = tacita.smallest_change(net, {"B": "yes"}, 0.5)
-    assert (change.node, change.array) == ("B", "below")
+    assert (change.node, change.parameter.array) == ("B", "below")
     assert tacita.query(change.network, "B")["yes"] == pytest.approx(0.5)
 
 

@@ -9,6 +9,7 @@ from tacita.analysis.best import (
     most_probable,
 )
 from tacita.analysis.conflicts import conflict
+from tacita.analysis.entries import Parameter
 from tacita.analysis.explanation import Explanation, explain
 from tacita.analysis.influence import Contribution, contributions
 from tacita.analysis.information import informative
@@ -36,6 +37,7 @@ __all__ = [
     "MostProbable",
     "MostProbableCircuit",
     "MostProbableRows",
+    "Parameter",
     "Sensitivity",
     "compile_most_probable",
     "conflict",

@@ -42,11 +42,7 @@ class Explanation:
             f"{c.variable}={c.finding}: {c.change:+.2%} (without it {c.without:.2%})"
             for c in self.contributions
         ]
-        tests = [
-            f"{d.node} takes {d.branch}: Pr({spelled(d.tested)}) = {d.belief:.4g} against "
-            f"{d.threshold:.4g}, margin {d.margin:+.3g}"
-            for d in sorted(self.decisions, key=lambda d: abs(d.margin))
-        ]
+        tests = list(map(str, sorted(self.decisions, key=lambda test: abs(test.margin))))
         useful = [
             f"{name}: {bits:.3g} bits" for name, bits in self.informative.items() if bits > 1e-12
         ]

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tacita.analysis.events import Event, as_written
-from tacita.arrays import Floats
-from tacita.errors import ImpossibleEvidence
+from tacita.analysis.trials import Trial, run_trials
+from tacita.compiler import compile_query
 from tacita.inference.arguments import Evidence, Target, findings, joint
-from tacita.inference.single import Findings, answer_found
+from tacita.inference.reuse import plans_of
+from tacita.inference.single import Findings, answer_found, run_plan
 from tacita.model import Network
 
 
@@ -59,25 +60,25 @@ def contributions(
     """
     found = findings(net, evidence)
     event = event_for(net, target, found, memory)
-    holds = event.indicator(net)
+    names, holds = event.names, event.indicator(net)
+    plan = plans_of(net).plan(net, (names,), found, memory, compile_query)
+    now = run_plan(net, plan, found)[0][names].reshape(1, -1)
+    without = run_trials(net, names, found, [Trial(name, None) for name in found], memory, plan)
+    alone = run_trials(net, names, {}, [Trial(*item) for item in found.items()], memory, plan)
 
-    def for_and_against(some: Findings) -> tuple[float, float]:
-        try:
-            posterior = _posterior(net, event.names, some, memory)
-        except ImpossibleEvidence:
-            return math.nan, math.nan
-        return posterior[holds].item(), posterior[~holds].sum().item()
-
-    posterior = _posterior(net, event.names, found, memory)
-    now = posterior[holds].item(), posterior[~holds].sum().item()
-    made = []
-    for name, finding in found.items():
-        without = for_and_against({other: x for other, x in found.items() if other != name})
-        alone, _ = for_and_against({name: finding})
-        odds = _log_odds(*now), _log_odds(*without)
-        weight = 0.0 if odds[0] == odds[1] else odds[0] - odds[1]
-        written = as_written(net[name], finding)
-        made.append(Contribution(name, written, without[0], alone, now[0] - without[0], weight))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # The weight against is summed directly, so a posterior near 1 keeps its log-odds.
+        odds, others = (
+            np.log(p[:, holds].sum(1)) - np.log(p[:, ~holds].sum(1)) for p in (now, without)
+        )
+        weights = np.where(odds == others, 0.0, odds - others)
+    columns = without[:, holds], alone[:, holds], (now - without)[:, holds], weights
+    made = [
+        Contribution(name, as_written(net[name], finding), *numbers)
+        for (name, finding), numbers in zip(
+            found.items(), np.column_stack(columns).tolist(), strict=True
+        )
+    ]
     return sorted(made, key=lambda c: math.inf if math.isnan(c.change) else -abs(c.change))
 
 
@@ -88,14 +89,5 @@ def event_for(
     if isinstance(target, Mapping):
         return Event.of(net, target)
     names = joint(net, target)
-    best = _posterior(net, names, found, memory).argmax()
+    best = answer_found(net, (names,), found, memory)[0][names].argmax()
     return Event(names, tuple(map(int, np.unravel_index(best, [net[x].size for x in names]))))
-
-
-def _posterior(net: Network, names: tuple[str, ...], found: Findings, memory: int | None) -> Floats:
-    return answer_found(net, (names,), found, memory)[0][names].ravel()
-
-
-def _log_odds(weight: float, against: float) -> float:
-    with np.errstate(divide="ignore"):
-        return float(np.log(weight) - np.log(against))

@@ -1,7 +1,7 @@
 """Which unobserved variable would tell most about a target."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,11 +9,12 @@ from tacita.analysis.dependence import Dependence
 from tacita.analysis.draws import density
 from tacita.analysis.events import discrete_joint
 from tacita.analysis.structure import names_in
+from tacita.analysis.trials import Trial, run_trials
 from tacita.arrays import Floats
 from tacita.compiler import Finding, Kind, Query
-from tacita.errors import DataError, ImpossibleEvidence, listing
+from tacita.errors import DataError, listing
 from tacita.inference.arguments import Evidence, Target, findings
-from tacita.inference.single import Findings, answer_found
+from tacita.inference.single import answer_found
 from tacita.model import Network, Node
 
 _QUANTILES = (np.arange(32) + 0.5) / 32
@@ -62,12 +63,22 @@ def informative(
     outputs = tuple(dict.fromkeys([names, *filter(None, asked.values())]))
     values, _ = answer_found(net, outputs, found, memory)
 
+    joints = {x.name: values.get(asked[x.name], np.ones(1)) for x in nodes}
+    outcomes = [
+        (Trial(node.name, finding), chance)
+        for node in nodes
+        if node.name in retried
+        for finding, chance in _outcomes(node, joints[node.name].ravel())
+    ]
+    posteriors = run_trials(net, names, found, [trial for trial, _ in outcomes], memory)
+    rows: dict[str, list[Floats]] = {name: [] for name in retried}
+    # An outcome counts for nothing if the tests then select a network that rules it out.
+    for (trial, chance), posterior in zip(outcomes, np.nan_to_num(posteriors), strict=True):
+        rows[trial.variable].append(chance * posterior)
+
     bits = dict.fromkeys(candidates, 0.0)
-    for node in nodes:
-        joint = values.get(asked[node.name], np.ones(1))
-        if node.name in retried:
-            joint = _retried(net, names, found, node, _outcomes(node, joint.ravel()), memory)
-        bits[node.name] = _mutual_information(joint.reshape(-1, values[names].size))
+    for name, joint in (joints | rows).items():
+        bits[name] = _mutual_information(np.reshape(joint, (-1, values[names].size)))
     return dict(sorted(bits.items(), key=lambda item: -item[1]))
 
 
@@ -93,25 +104,6 @@ def _outcomes(node: Node, chances: Floats) -> Iterator[tuple[Finding, float]]:
         else:
             for reading in density(node, state).ppf(_QUANTILES).tolist():
                 yield reading, chances[state] / len(_QUANTILES)
-
-
-def _retried(
-    net: Network,
-    names: tuple[str, ...],
-    found: Findings,
-    node: Node,
-    outcomes: Iterable[tuple[Finding, float]],
-    memory: int | None,
-) -> Floats:
-    """The joint of an observation's outcome and the target, from a query for each outcome."""
-    rows = []
-    for finding, chance in outcomes:
-        try:
-            values, _ = answer_found(net, (names,), {**found, node.name: finding}, memory)
-        except ImpossibleEvidence:  # The tests select a network that rules it out.
-            continue
-        rows.append(chance * values[names])
-    return np.array(rows)
 
 
 def _mutual_information(weights: Floats) -> float:

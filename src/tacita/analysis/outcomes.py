@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from tacita.analysis.events import spelled
 from tacita.inference.arguments import Evidence
 from tacita.inference.single import BELIEF, LOG_ODDS, PASSED, answer, compile_tests
 from tacita.model import Gate, Network, Node, State, TestingCPT
@@ -26,6 +27,12 @@ class Decision(NamedTuple):
     threshold: float
     margin: float
     branch: Literal["above", "below"]
+
+    def __str__(self) -> str:
+        return (
+            f"{self.node} takes {self.branch}: Pr({spelled(self.tested)}) = {self.belief:.4g} "
+            f"against {self.threshold:.4g}, margin {self.margin:+.3g}"
+        )
 
 
 def decisions(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tacita.analysis.entries import Parameter
 from tacita.analysis.events import Event, spelled
 from tacita.analysis.gradient import (
     EVIDENCE_SLOPES,
@@ -64,6 +65,23 @@ class Sensitivity(Mapping[str, Floats]):
         """
         node = self._net[name]
         return {array: self._slopes.of(node, array) for array in node.cpt.domains}
+
+    def steepest(self, count: int = 10) -> list[tuple[Parameter, float]]:
+        """The parameters with the largest slopes, up or down, and those slopes.
+
+        A row of two entries is listed once, by its second.
+        """
+        found = []
+        for node, *_ in self._net.cpts.values():
+            for array, slopes in self.parameters(node.name).items():
+                sizes = np.abs(slopes).ravel()
+                if node.size == 2 and node.cpt.domains[array] == "rows":
+                    sizes[::2] = 0
+                places = np.flatnonzero(sizes)
+                largest = places[np.argsort(-sizes[places], kind="stable")[:count]]
+                found += [(float(slopes.flat[i]), node, array, int(i)) for i in largest]
+        found.sort(key=lambda item: -abs(item[0]))
+        return [(Parameter.at(node, array, i), slope) for slope, node, array, i in found[:count]]
 
     def __getitem__(self, name: str) -> Floats:
         node = self._net[name]

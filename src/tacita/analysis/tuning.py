@@ -15,7 +15,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tacita.analysis.events import Event, spelled
+from tacita.analysis.entries import Parameter
+from tacita.analysis.events import Event
 from tacita.analysis.gradient import EVIDENCE_SLOPES, known_entries
 from tacita.analysis.slopes import Slopes
 from tacita.analysis.structure import ancestry, names_in
@@ -25,7 +26,7 @@ from tacita.errors import DataError
 from tacita.inference.arguments import Evidence, Target, findings
 from tacita.inference.plan import Plan
 from tacita.inference.single import Findings
-from tacita.model import Network, Node, State
+from tacita.model import Network, Node
 
 Distance: TypeAlias = Literal["difference", "log_odds"]
 
@@ -40,29 +41,24 @@ class Change:
     """A new value for one probability. The rest of its row changes in proportion.
 
     Attributes:
-        array, index: Where the entry is: `net[node].cpt.parameters[array][index]`. For a table
-            the array is "values". A noisy-and holds the logs of `before` and `after`.
-        states: For an entry of a whole table, the states of the parents and of the node.
+        before, after: As `parameter`'s array holds them, so in logs for a noisy-and.
         network: The network with the change made.
     """
 
-    node: str
-    array: str
-    index: tuple[int, ...]
-    states: dict[str, State]
-    before: float
+    parameter: Parameter
     after: float
     network: Network = field(compare=False)
 
+    @property
+    def node(self) -> str:
+        return self.parameter.node
+
+    @property
+    def before(self) -> float:
+        return self.parameter.value
+
     def __repr__(self) -> str:
-        parents = {name: state for name, state in self.states.items() if name != self.node}
-        if not self.states:
-            entry = f"{self.array}{list(self.index) or ''} of {self.node}"
-        else:
-            given = f" | {spelled(parents)}" if parents else ""
-            table = "" if self.array == "values" else f" in `{self.array}`"
-            entry = f"Pr({self.node}={self.states[self.node]}{given}){table}"
-        return f"Change {entry} from {self.before:.6g} to {self.after:.6g}"
+        return f"Change {self.parameter} from {self.before:.6g} to {self.after:.6g}"
 
 
 def smallest_change(
@@ -95,7 +91,7 @@ def smallest_change(
     if by not in ("difference", "log_odds"):
         raise DataError(f"`by` is 'difference' or 'log_odds', not {by!r}.")
     allowed = ancestry(net, [*event.names, *found])
-    relevant = {net[name].cpt for name in allowed}
+    relevant = {net[name].cpt for name in allowed if net[name].cpt.is_known}
     nodes = net if among is None else [net[name] for name in names_in(net, among)]
     chosen = {node.cpt: node for node in reversed(list(nodes)) if node.cpt in relevant}
     best = _Search(net, event, float(value), found, by, memory).run(list(chosen.values())[::-1])
@@ -243,13 +239,8 @@ def _probabilities(node: Node) -> dict[str, Floats]:
 
 
 def _change(net: Network, entry: _Entry) -> Change:
-    node, array, moved = entry.node, entry.array, entry.moved()
-    index = tuple(map(int, np.unravel_index(entry.position, moved.shape)))
-    states = {}
-    if array in ("values", "above", "below"):
-        family = (*node.parents, node.name)[-len(index) :]
-        states = {name: net[name].states[i] for name, i in zip(family, index, strict=True)}
-    cpt = node.cpt.with_parameters(**{array: moved})
+    node, moved = entry.node, entry.moved()
+    cpt = node.cpt.with_parameters(**{entry.array: moved})
     changed = net.with_cpts({user.name: cpt for user in net.cpts[node.cpt]})
-    before = float(_probabilities(node)[array][entry.position])
-    return Change(node.name, array, index, states, before, float(entry.after), changed)
+    parameter = Parameter.at(node, entry.array, entry.position)
+    return Change(parameter, float(moved[parameter.position]), changed)
