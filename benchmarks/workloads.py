@@ -44,14 +44,17 @@ def sample_codes(net: tacita.Network, rows: int, rng: np.random.Generator) -> di
     return codes
 
 
-def draw(folder: Path, name: str, seed: int, rows: int = 4096) -> Workload:
-    """All leaves and a tenth of the inner variables as inputs, and another inner one as target."""
+def draw(folder: Path, name: str, seed: int, rows: int | None = None) -> Workload:
+    """All leaves and a tenth of the inner variables as inputs, and another inner one as target.
+
+    By default a small network gets many rows, so that repeats do not flatter its look-up tables.
+    """
     path = folder / "networks" / f"{name}.bif.gz"
     net, rng = tacita.read(path), np.random.default_rng(seed)
     parents = {parent for node in net for parent in node.parents}
     target, *inner = rng.permutation([node.name for node in net if node.name in parents]).tolist()
     inputs = [node.name for node in net if node.name not in parents] + inner[: len(parents) // 10]
-    sample = sample_codes(net, rows, rng)
+    sample = sample_codes(net, rows or (2**17 if len(net) < 120 else 4096), rng)
     codes = np.stack([sample[name] for name in inputs], axis=1).astype(np.int32)
     codes[rng.random(codes.shape) < GAPS] = -1
     return Workload(path, net, inputs, target, codes)

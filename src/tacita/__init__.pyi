@@ -43,6 +43,7 @@ from .inference import marginals as marginals
 from .inference import query as query
 from .inference import select as select
 from .learning import Fit as Fit
+from .learning import UnusedRowsWarning as UnusedRowsWarning
 from .learning import fit as fit
 from .model import Function as Function
 from .model import Gate as Gate

@@ -56,7 +56,10 @@ class Families:
         if node.is_continuous or x in graph.decided:
             return
         if node.is_testing:
-            yield family, has_rows, partial(self._selection.selected, x)
+            # Left apart, the outcome of the test can be multiplied in wherever that is cheapest.
+            branch, rows = graph.new_variable(2), () if x in graph.tested else graph.parents[x]
+            yield (branch, *rows), has_rows, partial(self._selection.branch, x, branch)
+            yield (branch, *family), False, partial(self._selection.candidates, x, branch)
         elif isinstance(node.cpt, Table):
             yield family, False, lambda: self._parts.parameters.factor(node, "values").over(family)
         elif isinstance(node.cpt, Function):

@@ -62,8 +62,12 @@ class Selection:
             outcomes[stack] = self._decide(stack, members)
         return outcomes
 
-    def selected(self, x: int) -> Factor:
-        """The CPT that a testing node selects, over the parents that it depends on."""
+    def branch(self, x: int, variable: int) -> Factor:
+        """The weights of `above` and `below`, as two states of `variable`, for each tested row."""
+        return self._branches[x].over((variable, *self._branches[x].variables[1:]))
+
+    def candidates(self, x: int, variable: int) -> Factor:
+        """The CPTs `above` and `below`, as two states of `variable`, without the parents cut."""
         algebra, graph, node = self._algebra, self._graph, self._graph.nodes[x]
         family = (*[graph.number[name] for name in node.parents], x)
         cut = dict.fromkeys(set(family) - {x, *graph.parents[x]}, 0)
@@ -74,7 +78,7 @@ class Selection:
             table = self._parts.parameters.factor(node, name)
             table = table.over(family[-len(table.shape) :]).at(cut)
             tables.append(table.viewed(variables, np.broadcast_to(table.entries, shape)))
-        return algebra.contract(self._branches[x], algebra.stack(tables, _BRANCH), variables)
+        return algebra.stack(tables, variable)
 
     def _tested(self, x: int) -> tuple[int, ...]:
         return self._graph.tested[x][:1] if x in self._graph.tested else self._graph.written[x]
@@ -142,12 +146,16 @@ class Selection:
             if relaxation is None
             else relaxation.weights(stack, parts.evidence, parts.parameters)
         )
-        both = b.concat([above, b.complement(above)])
+        if relaxation is None:
+            both = b.concat([above, b.test(b.constant(np.zeros(stack.size)), above)])
+        else:
+            both = b.concat([above, b.complement(above)])
         entries = np.arange(2 * stack.size, dtype=np.int32).reshape(2, -1)
         for x, place in zip(members, stack.places, strict=True):
             rows = () if x in self._graph.tested else self._graph.written[x]
             index = entries[:, place].reshape(2, *[self._graph.sizes[v] for v in rows])
             self._branches[x] = Factor(both, (_BRANCH, *rows), index.shape, index)
             if x in self._graph.decided:
-                parts.evidence.decisions[x] = self.selected(x)
+                tables = self.candidates(x, _BRANCH)
+                parts.evidence.decisions[x] = self._algebra.contract(self._branches[x], tables, [x])
         return above

@@ -1,9 +1,10 @@
 """Tests that run as one vector operation, and the beliefs that they compare."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from tacita.ir import Builder, Value
+from tacita.ir import Builder, Value, ops
 from tacita.ir.ops import Unary
 from tacita.model import Node
 from tacita.model.testing import TIE
@@ -39,11 +40,14 @@ class Stack(ABC):
     def margin(self) -> Value:
         """How far each belief is above its threshold, on a logarithmic scale."""
 
+    def _lowered(self) -> Value:
+        """The thresholds' log-odds, lowered so that ties pass."""
+        return self.builder.subtract(self.log_odds, self.builder.constant(TIE))
+
     def _log_share(self, sign: int) -> Value:
-        """The log of each threshold, or of its complement, lowered so that ties pass."""
+        """The log of each lowered threshold, or of its complement."""
         b = self.builder
-        lowered = b.subtract(self.log_odds, b.constant(TIE))
-        return b.apply(Unary.LOG_SIGMOID, b.multiply(lowered, b.constant(sign)))
+        return b.apply(Unary.LOG_SIGMOID, b.multiply(self._lowered(), b.constant(sign)))
 
 
 class WeightStack(Stack):
@@ -58,10 +62,16 @@ class WeightStack(Stack):
     ) -> None:
         super().__init__(builder, nodes, log_odds)
         self._for, self._against = weights
+        thresholds = [builder.ops[value] for value in set(log_odds)]
+        self._is_below_one = all(
+            isinstance(op, ops.Constant) and op.values.max() < math.inf for op in thresholds
+        )
 
     def passed(self) -> Value:
-        # for / against ≥ T / (1 − T), multiplied out: no logs a row, and exact at T = 0 and 1.
+        # for / against ≥ T / (1 − T), multiplied out, so that a row takes no logs.
         b = self.builder
+        if self._is_below_one:
+            return b.test(self._for, b.scale(self._against, b.apply(Unary.EXP, self._lowered())))
         threshold, rest = (b.apply(Unary.EXP, self._log_share(sign)) for sign in (1, -1))
         return b.test(b.multiply(self._for, rest), b.multiply(self._against, threshold))
 

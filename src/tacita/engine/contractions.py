@@ -36,8 +36,12 @@ def deliver(work: Cells, scalars: Cells, out: int, lane: int, x: Lanes, mode: in
     elif mode & ONTO:
         v.store(work, out, lane, v.add(x, v.load(work, out, lane, x)))
     else:
-        total = v.add_lanes(v.multiply(x, v.load(work, LIVE, lane, x)))
-        v.store(scalars, out, 0, v.add(total, v.load(scalars, out, 0, total)))
+        _add_to_total(scalars, out, v.dot(x, v.load(work, LIVE, lane, x)))
+
+
+@routine
+def _add_to_total(scalars: Cells, out: int, x: Lanes) -> None:
+    v.store(scalars, out, 0, v.add(x, v.load(scalars, out, 0, x)))
 
 
 @routine
@@ -77,6 +81,15 @@ def _contract(
             left = v.onward(work, a + pool[i] + pool[j])
             right = v.onward(source, b + pool[i + 1] + pool[j + 1])
             row = out + pool[i + 2] + pool[j + 2]
+            if mode & OVER_ROWS and end - summed == 2:
+                # The gradient of a matrix: the sum is over the rows alone.
+                zero = v.zeros(work)
+                x = v.multiply(v.load(left, 0, 0, zero), v.load(work, LIVE, 0, zero))
+                for n in range(columns, summed, 2):
+                    _add_to_total(
+                        scalars, row + pool[n + 1], v.dot(x, v.load(right, pool[n], 0, zero))
+                    )
+                continue
             for n in range(columns, blocks, 2):
                 total = _sum(left, v.onward(right, pool[n]), pool, summed, end, is_max)
                 deliver(work, scalars, row + pool[n + 1], 0, total, mode)

@@ -126,11 +126,17 @@ class _Plain:
         mantissa = self.b.select(self.b.fcmp_ordered("==", x[0], zero), zero, quotient)
         return (mantissa, *map(self.b.fneg, x[1:]))
 
-    def add_lanes(self, x: _Number) -> _Number:
-        while (half := x[0].type.count // 2) > 0:
-            low = [self.pick(part, range(half)) for part in x]
-            x = self.add(low, [self.pick(part, range(half, 2 * half)) for part in x])
-        return x
+    def dot(self, x: _Number, y: _Number) -> _Number:
+        def lanes(number: _Number, start: int, count: int) -> _Number:
+            return [self.pick(part, range(start, start + count)) for part in number]
+
+        count = min(x[0].type.count, 8)
+        total = self.multiply(lanes(x, 0, count), lanes(y, 0, count))
+        for start in range(count, x[0].type.count, count):
+            total = self.multiply_add(lanes(x, start, count), lanes(y, start, count), total)
+        while count := count // 2:
+            total = self.add(lanes(total, 0, count), lanes(total, count, count))
+        return total
 
 
 class _Wide(_Plain):
@@ -322,9 +328,9 @@ def turn(_: Any, cells: Any, index: Any, lane: Any, table: Any, start: Any, rows
 
 
 @intrinsic
-def add_lanes(_: Any, x: Any) -> Any:
-    """The sum of all lanes, as one lane."""
-    return _lower(LanesType(1, x.wide), x.wide, [x], lambda e, number: e.add_lanes(number))
+def dot(_: Any, x: Any, y: Any) -> Any:
+    """The sum over all lanes of a product, as one lane."""
+    return _lower(LanesType(1, x.wide), x.wide, [x, y], lambda e, *numbers: e.dot(*numbers))
 
 
 @intrinsic

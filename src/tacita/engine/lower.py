@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tacita.arrays import Floats, Ints
-from tacita.engine.contractions import BLOCK
 from tacita.engine.fusion import Fusion, find_fusions
 from tacita.engine.instructions import MAXIMISE, ONTO, OVER_ROWS, SCALAR_B, Opcode
-from tacita.engine.pool import Pool, reuse_of_a
+from tacita.engine.pool import Pool, is_better_swapped
 from tacita.engine.slots import Slots
 from tacita.ir import Program, Stage, Value, ops
 from tacita.ir.patterns import Pattern, Strided, Terms
@@ -51,6 +50,8 @@ class _Lowering:
         self.stage = Stage.CALL
         self.terms = Counter[Opcode]()
         self.uses = [0] * len(self.ops)
+        self.fusions: dict[Value, Fusion] = {}
+        self.nested: dict[Value, tuple[Value, int]] = {}
         self.borrowed: list[tuple[int, int]] = []
 
     def run(self) -> Lowered:
@@ -62,6 +63,8 @@ class _Lowering:
                 self.uses[operand] += 1
         for value in (*self.program.outputs.values(), *self.program.totals.values()):
             self.uses[value] += 1
+        self.fusions = find_fusions(self.program, self.uses)
+        self._nest_parts()
 
         self._stage(Stage.CALL, schedule[Stage.CALL], {}, {})
         # The code for the rows runs many times, so it must claim no scalar cell of its own.
@@ -82,6 +85,17 @@ class _Lowering:
             totals=totals,
         )
 
+    def _nest_parts(self) -> None:
+        """Have the parts of a concatenation written straight into it, which then outlives them."""
+        for value, op in enumerate(self.ops):
+            start = 0
+            for part in op.parts if isinstance(op, ops.Concat) else ():
+                is_free = part not in self.nested and not isinstance(self.ops[part], ops.Concat)
+                if is_free and self.homes[part] == self.homes[value] != Stage.TOTAL:
+                    self.nested[part] = value, start
+                    self.uses[value] += self.uses[part]
+                start += self.ops[part].size
+
     def _columns(self, named: Mapping[Hashable, Value]) -> dict[Hashable, slice]:
         end = 0
         return {name: slice(end, end := end + self.ops[x].size) for name, x in named.items()}
@@ -97,13 +111,12 @@ class _Lowering:
         leaving: dict[Value, list[slice]] = {}
         for name, value in named.items():
             leaving.setdefault(value, []).append(columns[name])
-        for value in leaving.keys() & self.cell.keys():
+        for value in leaving.keys() - set(values):
             self._output(value, leaving[value])
-        fusions = find_fusions(self.program, self.uses) if stage == Stage.ROW else {}
-        deferred = {fusion.intermediate for fusion in fusions.values()}
+        deferred = {fusion.intermediate for fusion in self.fusions.values()}
         for value in values:
-            if value in fusions:
-                self._fused(value, fusions[value])
+            if value in self.fusions:
+                self._fused(value, self.fusions[value])
             elif value not in deferred:
                 self._lower(value)
                 self._used(*self.ops[value].operands)
@@ -142,7 +155,8 @@ class _Lowering:
                 self._emit(Opcode.POINTWISE, out, self.cell[op.a], count=size, mode=op.function)
             case ops.Concat():
                 for part in op.parts:
-                    self._emit(Opcode.COPY, out, self._address(part), count=self.ops[part].size)
+                    if self._address(part) != out:
+                        self._emit(Opcode.COPY, out, self._address(part), count=self.ops[part].size)
                     out += self.ops[part].size
             case ops.Gather():
                 table, code = self._address(op.table), self._in_lanes(op.code)
@@ -163,7 +177,12 @@ class _Lowering:
                 self._emit(Opcode.CHOOSE, out, self._in_lanes(op.weights), uniform, 0, count, mode)
 
     def _contract(self, value: Value, op: ops.Contract) -> None:
-        if op.onto is not None and self.uses[op.onto] == 1 and not self._is_scalar(op.onto):
+        is_nested = value in self.nested or op.onto in self.nested
+        if (
+            op.onto is not None
+            and self.uses[op.onto] == 1
+            and not (is_nested or self._is_scalar(op.onto))
+        ):
             # Nothing else needs the sum so far, so it grows in place and is never released.
             out = self.cell[value] = self.cell[op.onto]
             self.uses[op.onto] += 1
@@ -189,7 +208,7 @@ class _Lowering:
     ) -> None:
         swap = self._is_scalar(op.a)
         if not swap and not self._is_scalar(op.b) and isinstance(pattern, Strided):
-            swap = reuse_of_a(pattern) < min(BLOCK, reuse_of_a(pattern.swapped()))
+            swap = is_better_swapped(pattern)
         (a, a_start), (b, b_start) = ((op.a, starts[1]), (op.b, starts[2]))[:: -1 if swap else 1]
         loop = self.pool.loop(pattern, op.size, swap)
         self.terms[loop.opcode] += pattern.count * (self.stage == Stage.ROW)
@@ -217,12 +236,16 @@ class _Lowering:
         return self.lanes if self.homes[value] == Stage.ROW else self.scalars
 
     def _claim(self, value: Value) -> int:
-        if value not in self.cell:
+        if value in self.nested:
+            whole, start = self.nested[value]
+            self.cell[value] = self._claim(whole) + start
+        elif value not in self.cell:
             self.cell[value] = self._slots(value).claim(self.ops[value].size)
         return self.cell[value]
 
     def _used(self, *values: Value) -> None:
-        for value in values:
+        for part in values:
+            value = self.nested[part][0] if part in self.nested else part
             self.uses[value] -= 1
             if not self.uses[value]:
                 self._slots(value).release(self.cell[value], self.ops[value].size)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tacita.arrays import Ints
+from tacita.engine.contractions import BLOCK
 from tacita.engine.instructions import Opcode
 from tacita.ir.patterns import Pattern, Strided, offsets
 from tacita.jit import kernel
@@ -56,10 +57,16 @@ class Pool:
         return at
 
 
-def reuse_of_a(pattern: Strided) -> int:
-    """How many outputs read the same entries of `a`."""
-    axes = zip(pattern.shape, pattern.out, pattern.a, strict=True)
-    return math.prod(size for size, out, a in axes if out and not a)
+def is_better_swapped(pattern: Strided) -> bool:
+    """The inner loops hold `a` still: best for a block of outputs, and best if they adjoin."""
+
+    def merit(held: tuple[int, ...]) -> tuple[int, int]:
+        axes = zip(pattern.shape, pattern.out, held, strict=True)
+        sharing = [(size, out) for size, out, stride in axes if out and not stride]
+        reuse = math.prod(size for size, _ in sharing)
+        return min(reuse, BLOCK), -min((out for _, out in sharing), default=0)
+
+    return merit(pattern.b) > merit(pattern.a)
 
 
 def _loop_tables(p: Strided) -> list[Ints]:

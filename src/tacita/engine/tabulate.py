@@ -14,6 +14,7 @@ from tacita.arrays import Floats
 from tacita.engine.machine import Machine
 from tacita.ir import Builder, Program, Stage, Value, ops
 from tacita.ir.builder import extract
+from tacita.ir.patterns import Strided
 
 _TABLE = 2**21
 """The most entries in one table."""
@@ -108,13 +109,12 @@ def _table(program: Program, value: Value, codes: tuple[ops.Code, ...]) -> Float
 
 
 def _look_up(b: Builder, table: Floats, codes: tuple[ops.Code, ...]) -> Value:
-    first, stride, joint = 0, len(table), None
-    for code in codes:
-        stride //= len(code.values)
-        first -= stride * code.values.start
-        joint = b.multiply(b.emit(code), b.constant(stride), onto=joint)
-    assert joint is not None
-    row = b.add(joint, b.constant(first))
-    values = b.emit(ops.Constant(table.size, table.ravel()))
+    strides = [_combinations(codes[i + 1 :]) for i in range(len(codes))]
+    row = b.concat([b.emit(code) for code in codes])
+    if len(codes) > 1:
+        row = b.contract(row, b.constant(strides), Strided((len(codes),), (0,), (1,), (1,)), 1)
+    # Gaps can make that sum negative, and a negative row counts from the end.
+    lowest = sum(stride * code.values.start for stride, code in zip(strides, codes, strict=True))
+    values = b.emit(ops.Constant(table.size, np.roll(table, lowest, axis=0).ravel()))
     entries = np.arange(table.size, dtype=np.int32).reshape(table.shape)
     return b.emit(ops.Gather(table.shape[1], values, row, entries))

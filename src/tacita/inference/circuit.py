@@ -19,6 +19,7 @@ from tacita.inference.plan import GENERALITY
 from tacita.inference.result import Result
 from tacita.inference.variants import Variants
 from tacita.ir import Cost, Program
+from tacita.ir.scalar import Units
 from tacita.model import Network
 
 
@@ -121,6 +122,12 @@ class Circuit:
     def cost(self) -> Cost:
         """The work of `program`. Evidence without gaps or likelihoods usually takes less."""
         return self._variants.general().cost
+
+    def units(self, *, log_evidence: bool = False) -> Units:
+        """`program` spelled out as the paper's scalar adders, multipliers and testing units."""
+        from tacita.inference.units import units
+
+        return units(self, log_evidence=log_evidence)
 
     def __call__(self, data: Any) -> Result:
         """The posteriors for each row of a data frame, a mapping of columns, or `Codes`."""

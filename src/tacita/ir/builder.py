@@ -87,6 +87,15 @@ class Builder:
         pattern = Strided((size,), (1,), (int(self.size(a) > 1),), (int(self.size(b) > 1),))
         return self.contract(a, b, pattern, size, onto)
 
+    def scale(self, a: Value, weights: Value) -> Value:
+        """`a * weights`. If `a` only adds entries up, the weights go into that very step."""
+        op, one = self.ops[a], self.constant(1)
+        if isinstance(op, ops.Contract) and isinstance(terms := op.pattern, Terms):
+            is_plain = op.onto is None and not op.maximise and not op.over_rows
+            if is_plain and op.b == one and op.size == self.size(weights):
+                return self.contract(op.a, weights, Terms(terms.out, terms.a, terms.out), op.size)
+        return self.multiply(a, weights)
+
     def add(self, a: Value, b: Value) -> Value:
         return self.multiply(b, self.constant(1), onto=a)
 

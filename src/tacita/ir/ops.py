@@ -119,6 +119,10 @@ class Contract(Op):
     over_rows: bool = False
     operand_fields = ("a", "b", "onto")
 
+    @property
+    def operands(self) -> tuple[Value, ...]:  # Spelled out, as the compiler's hottest call.
+        return (self.a, self.b) if self.onto is None else (self.a, self.b, self.onto)
+
 
 @dataclass(frozen=True, slots=True)
 class Test(Op):
@@ -153,7 +157,7 @@ class Concat(Op):
 class Gather(Op):
     """`out[j] = table[entries[code, j]]`, or 0 where that entry is −1.
 
-    As in Python, the code −1 picks the last row of `entries`.
+    As in Python, a negative code counts from the last row of `entries`.
     """
 
     table: Value
