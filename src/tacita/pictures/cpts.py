@@ -137,7 +137,7 @@ def grid_of(node: Node) -> Grid:
             rows = ((*pair, p) for pair, p in zip(links, cpt.passes, strict=True))
             return Grid("noisy-and", [*link, Column("", "passes", True)], rows, len(links))
         case NoisyMax():
-            pairs = zip([*links, ("(leak)", "")], [*cpt.strengths, cpt.leak], strict=True)
+            pairs = zip([*links, ("(leak)", "–")], [*cpt.strengths, cpt.leak], strict=True)
             return Grid("noisy-max", link + own, ((*a, *b) for a, b in pairs), len(links) + 1)
     return _by_parents(node, "", own, [cpt.table()])
 
