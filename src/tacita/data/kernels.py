@@ -33,20 +33,21 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
 def pack_codes(values: NDArray[Any], sizes: NDArray[np.int64], codes: Indices, gaps: Bools) -> bool:
     """Transpose `values` (rows, inputs) into `codes`, mark `gaps`, and say if all were in range."""
     rows, inputs = values.shape
-    valid = True
+    lost = 0
     for start in range(0, rows, _TILE_ROWS):
         tile = values[start : start + _TILE_ROWS]
         for i in range(inputs):
-            packed = codes[i, start : start + _TILE_ROWS]
-            low = high = tile[0, i]
-            for row in range(len(tile)):
-                value = tile[row, i]
-                packed[row] = value
-                low = min(low, value)
-                high = max(high, value)
-            gaps[i] |= low < 0
-            valid &= low >= -1 and high < sizes[i]
-    return valid
+            column, packed = tile[:, i], codes[i, start : start + _TILE_ROWS]
+            for row in range(len(column)):
+                packed[row] = value = column[row]
+                lost |= np.int32(value) != value
+    for i in range(inputs):
+        low = high = np.int32(0)
+        for row in range(rows):
+            low, high = min(low, codes[i, row]), max(high, codes[i, row])
+        gaps[i] = low < 0
+        lost |= low < -1 or high >= sizes[i]
+    return not lost
 
 
 @kernel
