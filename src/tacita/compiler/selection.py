@@ -146,10 +146,7 @@ class Selection:
             if relaxation is None
             else relaxation.weights(stack, parts.evidence, parts.parameters)
         )
-        if relaxation is None:
-            both = b.concat([above, b.test(b.constant(np.zeros(stack.size)), above)])
-        else:
-            both = b.concat([above, b.complement(above)])
+        both = b.concat([above, b.complement(above)])
         entries = np.arange(2 * stack.size, dtype=np.int32).reshape(2, -1)
         for x, place in zip(members, stack.places, strict=True):
             rows = () if x in self._graph.tested else self._graph.written[x]

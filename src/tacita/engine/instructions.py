@@ -28,16 +28,17 @@ class Opcode(IntEnum):
     """Reads `count` columns of the reals, from `at`."""
     INDICATE = 6
     TEST = 7
-    POINTWISE = 8
+    NOT = 8
+    POINTWISE = 9
     """`mode` is the function."""
-    GATHER = 9
+    GATHER = 10
     """`b` is the code. The pool has the number of codes, then `count` entries for each."""
-    LOOK_UP = 13
+    LOOK_UP = 11
     """A `GATHER` from scalars that are laid out in `at` rows of `count`."""
-    SCATTER = 10
-    CHOOSE = 11
+    SCATTER = 12
+    CHOOSE = 13
     """`count` is the number of weights."""
-    OUTPUT = 12
+    OUTPUT = 14
     """Writes `a` to the (rows, count) block of the results that follows `at` earlier columns."""
 
 

@@ -136,6 +136,8 @@ def _entrywise(work: Cells, scalars: Cells, step: Any) -> None:
             x = _fetch(work, scalars, a, j)
         elif opcode == Opcode.TEST:
             x = v.at_least(_fetch(work, scalars, a, j), _fetch(work, scalars, b, j))
+        elif opcode == Opcode.NOT:
+            x = v.at_least(zero, v.load(work, a + j, 0, zero))
         elif opcode == Opcode.ZERO:
             x = zero
         elif mode == Unary.INVERSE:

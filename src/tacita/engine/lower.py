@@ -130,11 +130,13 @@ class _Lowering:
 
     def _lower(self, value: Value) -> None:
         op = self.ops[value]
-        if isinstance(op, ops.Contract):
+        if isinstance(op, ops.Contract) and not self._negates_a_test(op):
             self._contract(value, op)
             return
         out, size = self._claim(value), op.size
         match op:
+            case ops.Contract():
+                self._emit(Opcode.NOT, out, self.cell[op.a], count=size)
             case ops.Constant():
                 self._emit(Opcode.REALS, out, at=self.constants_size, count=size)
                 self.constants.append(op.values)
@@ -175,6 +177,15 @@ class _Lowering:
                 mode = MAXIMISE if op.uniform is None else 0
                 count = self.ops[op.weights].size
                 self._emit(Opcode.CHOOSE, out, self._in_lanes(op.weights), uniform, 0, count, mode)
+
+    def _negates_a_test(self, op: ops.Contract) -> bool:
+        """Whether a step is `1 - test`, which takes half the time as an instruction of its own."""
+        if op.onto is None or not isinstance(self.ops[op.a], ops.Test):
+            return False
+        constants = self.ops[op.onto], self.ops[op.b]
+        values = [set(x.values.tolist()) for x in constants if isinstance(x, ops.Constant)]
+        diagonal = Strided((op.size,), (1,), (int(op.size > 1),), (0,))
+        return values == [{1}, {-1}] and op.pattern == diagonal
 
     def _contract(self, value: Value, op: ops.Contract) -> None:
         is_nested = value in self.nested or op.onto in self.nested

@@ -35,7 +35,9 @@ def run_source(variants: Variants, source: Source, threads: int | None) -> dict[
     plan.expect(rows)
     results = plan.machine.allocate(rows)
     work = plan.cost.multiply_adds + 8 * (plan.cost.lookups + plan.cost.steps) + 1
-    step = 32 * max(1, int(min(_WORK / work, max(_CELLS / (len(head.codes) + 1), HEAD))) // 32)
+    # PyTorch bounds its own memory, and needs larger slices to hide its overheads.
+    allowed = _WORK if variants.query.device is None else 100 * _WORK
+    step = 32 * max(1, int(min(allowed / work, max(_CELLS / (len(head.codes) + 1), HEAD))) // 32)
     if rows <= min(step, HEAD):
         plan.run(head, results, 0)
         return plan.machine.outputs(results)
