@@ -1,6 +1,7 @@
 """Arguments and options that several commands share, as types to annotate parameters with."""
 
 import re
+from contextlib import AbstractContextManager, nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -89,6 +90,21 @@ Decimal = Annotated[
     DecimalMark | None,
     typer.Option("--decimal", help="The table's decimal mark, where its numbers leave that open."),
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        "--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers read Parquet files."
+    ),
+]
+
+
+def connected(scheduler: str | None) -> AbstractContextManager[None]:
+    """A connection to the value of `Scheduler`, if there is one."""
+    if scheduler is None:
+        return nullcontext()
+    from tacita.cluster import connect
+
+    return connect(scheduler)
 
 
 def table_options(

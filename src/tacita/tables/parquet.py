@@ -1,5 +1,6 @@
 """A Parquet file, or a folder of them that is read as one table."""
 
+import copy
 import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -67,6 +68,13 @@ class ParquetReader(Reader):
                 return f"{self._name(part)}, row {row + 1}"
             row -= rows
         raise AssertionError("the row is beyond the table")
+
+    def parts(self) -> list["ParquetReader"]:
+        """A reader for each file, with the folder's schema, that works from any directory."""
+        readers = [copy.copy(self) for _ in self._rows]
+        for reader, (part, rows) in zip(readers, self._rows.items(), strict=True):
+            reader._root, reader._rows = self._root.absolute(), {part.absolute(): rows}
+        return readers
 
     def _common(self, schemas: list[Any]) -> Any:
         if all(schema == schemas[0] for schema in schemas):

@@ -1,5 +1,6 @@
 """Open a table file against a network, and stream its rows with the evidence in them."""
 
+import copy
 import itertools
 import os
 import shutil
@@ -66,7 +67,7 @@ class TableStream:
         if first is None:
             first = pa.record_batch([pa.nulls(0, f.type) for f in reader.schema], reader.schema)
         self._reader = reader
-        self._batches = itertools.chain([first], batches)
+        self._batches: Iterator[Rows] | None = itertools.chain([first], batches)
         self._empty_rows = 0
         self.schema = reader.schema
         try:
@@ -74,7 +75,7 @@ class TableStream:
             self.variables = match.variables
             self._nodes = [net[name] for name in self.variables]
             self._names = [meaning.name for meaning in match.evidence.values()]
-            open_source(dict.fromkeys(self._names, ()), self._nodes)
+            open_source(self.header, self._nodes)
         except DataError as error:
             raise DataError(f"{reader.label}: {error}") from None
         self._numeric = {
@@ -93,6 +94,11 @@ class TableStream:
         for i, meaning in self._match.evidence.items():
             columns[meaning.variable].append(names[i])
         return columns
+
+    @property
+    def header(self) -> dict[str, tuple[()]]:
+        """The evidence columns as the network names them, with no rows."""
+        return dict.fromkeys(self._names, ())
 
     @property
     def progress(self) -> float:
@@ -136,7 +142,7 @@ class TableStream:
 
     def __iter__(self) -> Iterator[Chunk]:
         done = 0
-        for batch in self._batches:
+        for batch in self._batches or _named_batches(self._reader):
             pieces = -(-batch.num_rows // CHUNK_ROWS)
             for positions in np.array_split(np.arange(batch.num_rows), pieces) if pieces else ():
                 rows = batch.slice(positions[0], len(positions))
@@ -144,6 +150,21 @@ class TableStream:
                 if rows.num_rows:
                     yield Chunk(rows, self._evidence(rows, positions), positions)
             done += batch.num_rows
+
+    def parts(self) -> list["TableStream"]:
+        """A stream for each Parquet file, matched as this is, that can be pickled and reread."""
+        from tacita.tables.parquet import ParquetReader
+
+        if not isinstance(self._reader, ParquetReader):
+            raise DataError(
+                f"{self._reader.label} is not Parquet. A cluster needs a Parquet file, or a folder "
+                "of them, that its workers see at the same path."
+            )
+        streams = []
+        for reader in self._reader.parts():
+            streams.append(stream := copy.copy(self))
+            stream._reader, stream._batches = reader, None
+        return streams
 
     def check(self, chunk: Chunk) -> None:
         """Raise an error for any cell of the chunk that does not suit its variable."""

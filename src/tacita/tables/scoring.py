@@ -46,6 +46,10 @@ class Scoring:
         self._first_impossible = 0
 
     @property
+    def progress(self) -> float:
+        return self._table.progress
+
+    @property
     def first_impossible(self) -> str | None:
         """The file and line of the first impossible row."""
         return self._table.place(self._first_impossible) if self.impossible else None

@@ -48,6 +48,7 @@ def predict(
     decimal: options.Decimal = None,
     threads: options.Threads = None,
     memory: options.Memory = None,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -57,7 +58,7 @@ def predict(
     table's own columns as typed, then one for each state of each target.
     """
     from tacita.cli.evidence import parse_evidence, variables
-    from tacita.tables import Scoring, check_table_name, open_table
+    from tacita.tables import check_table_name, open_table
 
     check_table_name(output)
     net = tacita.read(model)
@@ -73,22 +74,33 @@ def predict(
         circuit = tacita.compile(
             net, inputs=rows.variables, outputs=targets, given=given, threads=threads, memory=memory
         )
-        scoring = Scoring(rows, [net[name] for name in targets], log_evidence)
+        scoring = _scoring(scheduler)(rows, [net[name] for name in targets], log_evidence)
         told = [] if quiet else rows.notes
         for sentence in told:
             note(sentence)
         shares_terminal = output == _STANDARD_OUTPUT and sys.stdout.isatty()
         with (
+            options.connected(scheduler),
             _writer(output, scoring.schema, json) as write,
             progress_bar(not quiet and not shares_terminal) as show,
             closing(scoring.run(circuit, write)) as counts,
         ):
             for count in counts:
-                show(rows.progress, counted(count, "row"))
+                show(scoring.progress, counted(count, "row"))
         if not quiet:
             for sentence in rows.notes[len(told) :]:
                 note(sentence)
         _report(scoring, rows, output, json, quiet)
+
+
+def _scoring(scheduler: str | None) -> type["Scoring"]:
+    if scheduler is None:
+        from tacita.tables import Scoring
+
+        return Scoring
+    from tacita.cluster import ClusterScoring
+
+    return ClusterScoring
 
 
 def _report(scoring: "Scoring", table: "TableStream", output: str, json: bool, quiet: bool) -> None:
