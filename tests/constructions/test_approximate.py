@@ -32,6 +32,8 @@ CASES = {
     "flat": (lambda x: 0.3, 0.001, 1),
     "plateaus": (lambda x: min(0.8, max(0.1, 3 * x - 1)), 0.001, 1),
     "vertical at both ends": (lambda x: (x**0.1 + 1 - (1 - x) ** 0.3) / 2, 0.005, 1),
+    "vertical in the middle": (lambda x: (1 + math.cbrt(2 * x - 1)) / 2, 0.001, 1),
+    "a jump within the error": (lambda x: 0.9 * x + 0.004 * (x > 0.4), 0.01, 1),
     "steep": (lambda x: 0.5 + 0.5 * math.tanh(1e5 * (x - 0.31)), 0.01, 1),
     "cusp": (lambda x: math.sqrt(abs(x - 0.3001)), 0.005, 1),
     "narrow spike": (lambda x: math.exp(-(((x - 0.7003) / 2e-4) ** 2)), 0.02, 1),
@@ -44,7 +46,7 @@ CASES = {
     "ignores the last": (lambda x, y: 0.5 + 0.5 * math.sin(2 * math.pi * x), 0.05, 2),
     "product": (lambda x, y, z: x * y * z, 0.2, 3),
     "three waves": (lambda x, y, z: 0.5 + 0.5 * math.sin(3 * x + 2 * y - 4 * z), 0.2, 3),
-    "zero on the first grid": (lambda x, y, z: math.sin(16 * math.pi * y) ** 2, 0.2, 3),
+    "zero at every sixteenth": (lambda x, y, z: math.sin(16 * math.pi * y) ** 2, 0.2, 3),
     "four inputs": (lambda *x: sum(x) / 4, 0.2, 4),
 }
 
@@ -58,12 +60,12 @@ def test_the_error_is_within_what_was_asked(case):
     assert largest_error(q, f, points_and_corners(arity)) <= error
 
 
-def test_the_error_holds_on_either_side_of_each_threshold():
-    f = waves(3)
-    q = tacita.approximate(f, 0.02)
+@pytest.mark.parametrize("f", [waves(3), lambda x: (1 + math.cbrt(2 * x - 1)) / 2])
+def test_the_error_holds_on_either_side_of_each_threshold(f):
+    q = tacita.approximate(f, 0.002)
     edges = np.array([node.cpt.threshold for node in q.network if node.is_testing])
-    points = np.concatenate([edges, np.nextafter(edges, 0), edges - 1e-9, edges + 1e-9])
-    assert largest_error(q, f, points[:, None]) <= 0.02
+    points = np.concatenate([edges - shift for shift in np.linspace(-1e-11, 5e-11, 13)])
+    assert largest_error(q, f, points[:, None]) <= 0.002
 
 
 def test_a_monotone_function_is_theorem_3():

@@ -17,12 +17,13 @@ from tacita.constructions.staircase import Slabs, Steps, staircase
 from tacita.constructions.survey import MAX_SIZE, SPARE, RealFunction, Survey, values_at
 from tacita.errors import ModelError
 from tacita.model import Gate, Network, Selector
+from tacita.model.testing import TIE
 
 _CHECKS = 2**14
 """At how many random points the finished circuit is compared with the function."""
 _ATTEMPTS = 6
-_MISSES = 8
-"""How many of the points that fail a check join the grid for the next attempt."""
+_MISSES = 64
+"""How many of the worst points join the grid for the next attempt, if there is one input."""
 
 _COPY = np.eye(2)
 
@@ -57,8 +58,9 @@ def approximate(f: RealFunction, error: float = 0.01, arity: int = 1) -> Constru
         misses = np.abs(q.compile()(q.evidence(points))["y"][:, 1] - values_at(f, points.tolist))
         # An error that eats into the spare share hints at a larger one nearby.
         if misses.max() <= (1 - SPARE / 2) * error:
-            return dataclasses.replace(q, error=float(misses.max()))
-        survey.include(points[np.argsort(misses)[-_MISSES:]])
+            object.__setattr__(q, "error", float(misses.max()))  # A copy would compile again.
+            return q
+        survey.include(points[np.argsort(-misses)[: 1 + _MISSES // arity**2]])
     raise ModelError(
         f"After {_ATTEMPTS} attempts the network still misses f by {misses.max():.3g} at "
         f"{points[misses.argmax()].round(6).tolist()}, against an error of {error:g}. f must be "
@@ -129,7 +131,9 @@ class _Assembly:
         """The node for x1 ≥ `edge`. Its test settles it, so slices can share it at no cost."""
         if edge not in self._steps:
             name = f"step{len(self._steps) + 1}"
-            self._steps[edge] = add_step(self._net, name, self._inputs[0], threshold=edge)
+            self._steps[edge] = add_step(
+                self._net, name, self._inputs[0], log_odds=_switch_at(edge)
+            )
         return self._steps[edge]
 
     def _chain(self, x: str, borders: list[float], sources: list[_Source]) -> _Source:
@@ -137,10 +141,16 @@ class _Assembly:
         last = sources[0]
         for border, source in zip(borders, sources[1:], strict=True):
             parents = [x, *dict.fromkeys(s.node for s in (last, source) if s.node)]
-            gate = Gate({x: 1}, border, _spread(source, parents), _spread(last, parents))
+            above, below = _spread(source, parents), _spread(last, parents)
+            gate = Gate({x: 1}, above=above, below=below, log_odds=_switch_at(border))
             link = self._net.add(f"link{next(self._serial)}", BINARY, parents, gate)
             last = _Source(link.name, _COPY)
         return last
+
+
+def _switch_at(x: float) -> float:
+    """The log-odds of a test that passes from `x` on. A tie just below it must not pass."""
+    return math.log(x) - math.log1p(-x) + TIE
 
 
 def _spread(source: _Source, parents: list[str]) -> Floats:

@@ -32,14 +32,14 @@ class Construction:
     outputs: list[str]
     given: dict[str, State] = field(default_factory=dict)
     error: float | None = None
+    _circuits: dict[str, inference.Circuit] = field(default_factory=dict, init=False)
 
-    def compile(
-        self, threads: int | None = None, *, memory: int | None = None
-    ) -> inference.Circuit:
-        """`tacita.compile` for this query."""
-        return inference.compile(
-            self.network, self.inputs, self.outputs, self.given, threads, memory=memory
-        )
+    def compile(self, threads: int | None = None, **options: Any) -> inference.Circuit:
+        """`tacita.compile` for this query, with any of its options. Circuits are kept for reuse."""
+        arguments = self.inputs, self.outputs, self.given, threads
+        if (key := repr((arguments, options))) not in self._circuits:
+            self._circuits[key] = inference.compile(self.network, *arguments, **options)
+        return self._circuits[key]
 
     def evidence(self, x: ArrayLike) -> Codes | dict[str, Floats]:
         """Points as data for the circuit: hard evidence if all are 0 or 1, and else soft.

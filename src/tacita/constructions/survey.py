@@ -24,8 +24,8 @@ SPARE = 0.02
 _FIRST_CELLS = 4096
 _MOST_PARTS = 16
 """Into how many parts a cell is cut at once, so that closing in on a jump takes few samples."""
-_NARROWEST = 1e-8
-"""In log-odds, the least cell that tests can resolve: their ties are a hundredth as wide."""
+_NARROWEST = 1e-12
+"""In log-odds, the width below which rounding in a test would blur a cell, so it is not cut."""
 _ROUNDING = 1e-12
 """How far rounding may take a value outside [0, 1]."""
 
@@ -67,7 +67,7 @@ class Survey:
         self._rise = self._share / max(2, 16 // arity**2)
         count = max(2, round(_FIRST_CELLS ** (1 / arity))) + 1
         self.check_size(arity * math.log10(count), MAX_SAMPLES, "samples of f")
-        self.ticks = [np.linspace(0, 1, count) for _ in range(arity)]
+        self.ticks = [_uneven(count)] * arity
         self.values = self._sample(self.ticks)
         self._refine()
 
@@ -99,16 +99,28 @@ class Survey:
     def _refine(self) -> None:
         while True:
             rises = [np.abs(np.diff(self.values, axis=axis)) for axis in range(self.values.ndim)]
-            parts = [
-                np.ceil(_by_cell(rise, axis).max(axis=1) / self._rise).clip(min=1)
-                for axis, rise in enumerate(rises)
-            ]
+            parts = [self._parts(axis, rise) for axis, rise in enumerate(rises)]
             self._estimate(rises, parts)
             if all(counts.max() == 1 for counts in parts):
                 return
-            cuts = [self._cuts(axis, counts, rises[axis]) for axis, counts in enumerate(parts)]
-            for axis, ticks in enumerate(cuts):
-                self._insert(axis, ticks)
+            for axis, counts in enumerate(parts):
+                self._insert(axis, _cuts(self.ticks[axis], counts))
+
+    def _parts(self, axis: int, rises: Floats) -> Floats:
+        """How many parts each of an input's intervals needs, for the most that `f` rises in it."""
+        rises = np.moveaxis(rises, axis, 0).reshape(rises.shape[axis], -1).max(axis=1)
+        starts, stops = self.ticks[axis][:-1], self.ticks[axis][1:]
+        least = np.maximum(_NARROWEST * starts * (1 - stops), 2 * np.spacing(stops)).clip(1e-300)
+        is_narrowest = stops - starts < least
+        # A step must span a cell's rise along each input, and a turn's margin on either side.
+        (jumps,) = np.nonzero(is_narrowest & (rises > 2 * self.target / (len(self.ticks) + 2)))
+        if jumps.size:
+            raise ModelError(
+                f"f jumps by {rises[jumps[0]]:.3g} where x{axis + 1} is {stops[jumps[0]]:.9g}, "
+                f"which is too much for an error of {self._error:g}. f must be continuous: "
+                "replace the jump by a steep ramp."
+            )
+        return np.where(is_narrowest, 1, np.ceil(rises / self._rise).clip(min=1))
 
     def _estimate(self, rises: list[Floats], parts: list[Floats]) -> None:
         """Refuse before sampling further, if the variation seen so far is already too much."""
@@ -128,21 +140,6 @@ class Survey:
                 "is continuous."
             )
 
-    def _cuts(self, axis: int, parts: Floats, rises: Floats) -> Floats:
-        """The ticks that cut each of an input's intervals into about so many equal parts."""
-        (steep,) = np.nonzero(parts > 1)
-        starts, stops = self.ticks[axis][steep], self.ticks[axis][steep + 1]
-        least = np.maximum(_NARROWEST * starts * (1 - stops), 2 * np.spacing(stops)).clip(1e-300)
-        if (stuck := steep[stops - starts < least]).size:
-            raise ModelError(
-                f"f jumps by {rises.take(stuck[0], axis).max():.3g} where x{axis + 1} is "
-                f"{self.ticks[axis][stuck[0] + 1]:.9g}, so no test can place the jump within an "
-                f"error of {self._error:g}. f must be continuous: replace the jump by a steep ramp."
-            )
-        counts = parts[steep].clip(max=_MOST_PARTS)[:, None]
-        shares = np.arange(1, _MOST_PARTS) / counts
-        return np.asarray((starts[:, None] + shares * (stops - starts)[:, None])[shares < 1])
-
     def _insert(self, axis: int, ticks: Floats) -> None:
         new = np.setdiff1d(ticks, self.ticks[axis])
         places = np.searchsorted(self.ticks[axis], new)
@@ -157,9 +154,18 @@ class Survey:
         return values_at(self._f, lambda: itertools.product(*floats)).reshape(shape)
 
 
-def _by_cell(values: Floats, axis: int) -> Floats:
-    """`values` as (one input's intervals, everything else)."""
-    return np.moveaxis(values, axis, 0).reshape(values.shape[axis], -1)
+def _uneven(count: int) -> Floats:
+    """Ticks from 0 to 1 that are a little irregular, so that no periodic function hides in them."""
+    ticks = np.arange(count, dtype=np.float64)
+    ticks[1:-1] += np.random.default_rng(0).uniform(-0.25, 0.25, count - 2)
+    return ticks / (count - 1)
+
+
+def _cuts(ticks: Floats, parts: Floats) -> Floats:
+    """The ticks that cut each interval into so many equal parts, up to `_MOST_PARTS`."""
+    steep = np.flatnonzero(parts > 1)[:, None]
+    shares = np.arange(1, _MOST_PARTS) / parts[steep].clip(max=_MOST_PARTS)
+    return np.asarray((ticks[steep] + shares * np.diff(ticks)[steep])[shares < 1])
 
 
 def _over_corners(pick: np.ufunc, values: Floats) -> Floats:
