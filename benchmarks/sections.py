@@ -67,7 +67,7 @@ def engine(folder: Path, seed: int) -> str:
             f"{times(chain['JAX'] / chain['tacita'])} a hand-written, jitted JAX scan",
         ],
         [
-            f"A chain of 200×200 tables ({figure(dense['tacita'] / 1e9)} billion multiply-adds a second)",
+            f"A chain of 200×200 tables ({figure(dense['tacita'] / 1e9)} G multiply-adds/s)",
             f"{dense['tacita'] / dense['NumPy']:.0%} of NumPy's matrix-product rate",
         ],
     ]
@@ -105,9 +105,9 @@ def scaling(folder: Path, seed: int) -> str:
     names = [path.name.removesuffix(".bif.gz") for path in (folder / "networks").glob("*.bif.gz")]
     peaks = {name: isolated("engine.peak_memory", folder, name, seed)["bytes"] for name in names}
     largest = max(peaks, key=peaks.__getitem__)
-    return (
-        f"{table(['Job', 'Compiling', 'A row', 'Memory added'], rows)}\n\nAll {len(names)} networks "
-        f"answer a batch. The whole process peaks at {mebibytes(peaks[largest])}, on {largest}."
+    return table(["Job", "Compiling", "A row", "Memory added"], rows) + (
+        f"\n\nAll {len(names)} networks answer a batch. "
+        f"The whole process peaks at {mebibytes(peaks[largest])}, on {largest}."
     )
 
 
@@ -134,7 +134,8 @@ def tables(folder: Path, seed: int) -> str:
     ]
     for suffix in (".csv", ".parquet"):
         found = isolated("tables.predict", alarm, 10**6, suffix)
-        label = f"`tacita predict` on `{suffix}` ({duration(found['predict'])}, of which {duration(found['start'])} is start-up)"
+        whole, start_up = duration(found["predict"]), duration(found["start"])
+        label = f"`tacita predict` on `{suffix}` ({whole}, of which {start_up} is start-up)"
         rows.append([label, f"{times(found['ratio'])} PyArrow's time to read and write the files"])
     peak = isolated("tables.predict_memory", alarm)["peak_bytes"]
     rows.append(["`tacita predict` on ten million rows", f"{mebibytes(peak)} at the peak"])

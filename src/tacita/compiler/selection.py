@@ -153,6 +153,15 @@ class Selection:
             index = entries[:, place].reshape(2, *[self._graph.sizes[v] for v in rows])
             self._branches[x] = Factor(both, (_BRANCH, *rows), index.shape, index)
             if x in self._graph.decided:
-                tables = self.candidates(x, _BRANCH)
-                parts.evidence.decisions[x] = self._algebra.contract(self._branches[x], tables, [x])
+                parts.evidence.decisions[x] = self._decision(x)
         return above
+
+    def _decision(self, x: int) -> Factor:
+        """The indicator of a decided gate: just its branches, at the states that they pick."""
+        node, branches = self._graph.nodes[x], self._branches[x]
+        states = [node.cpt.parameters[name].argmax() for name in ("above", "below")]
+        if states[0] == states[1]:
+            return self._algebra.constant(np.arange(node.size) == states[0], (x,))
+        index = np.full(node.size, -1, dtype=np.int32)
+        index[states] = branches.entries
+        return branches.viewed((x,), index)
