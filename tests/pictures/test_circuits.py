@@ -4,13 +4,12 @@ import pytest
 
 import tacita
 from tacita import examples
-from tacita.inference.units import units
 from tests.pictures.support import chain, groups, texts
 
 
 def test_every_unit_and_wire_is_drawn():
     circuit = tacita.compile(examples.figure_3b(), ["A"], ["B"])
-    picture, expanded = tacita.draw(circuit), units(circuit)
+    picture, expanded = tacita.draw(circuit), circuit.units()
     drawn = Counter(group.get("class").split()[1] for group in groups(picture, "unit"))
     for kind in ("input", "adder", "multiplier", "test"):
         assert drawn[kind] == expanded.counts[kind] > 0

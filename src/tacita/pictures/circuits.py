@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from tacita.errors import TooLarge
 from tacita.inference import Circuit
-from tacita.inference.units import units
 from tacita.ir.scalar import Unit
 from tacita.pictures import palette
 from tacita.pictures.canvas import FONT_SIZE, Canvas
@@ -39,7 +38,7 @@ class _Shape(NamedTuple):
 
 
 def draw_circuit(circuit: Circuit) -> Picture:
-    expanded = units(circuit)
+    expanded = circuit.units()
     if len(expanded) > MOST_UNITS:
         raise TooLarge(
             f"The circuit has {len(expanded):,} units, and a drawing holds at most {MOST_UNITS}. "

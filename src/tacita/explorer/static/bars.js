@@ -8,7 +8,7 @@ const share = (probability) => `${(100 * probability).toFixed(1)}%`;
 function track(tickAt) {
   const bar = make("span.bar");
   const tick = make("span.tick");
-  tick.style.left = share(tickAt);
+  tick.style.marginLeft = share(tickAt);
   return [make("span.track", {}, bar, tick), bar];
 }
 
@@ -19,12 +19,12 @@ export function stateBars(node, evidence, tabIndex) {
     const figure = make("span.figure");
     const onclick = () => evidence.toggle(node, state);
     const title = node.states[state];
-    const name = make("span.cut", {}, label);
+    const name = make("span.name", {}, label);
     const button = make("button.state", { onclick, title, tabIndex }, name, gauge, figure);
     return { button, bar, figure };
   });
   const element = make("div.states", {}, ...rows.map((row) => row.button));
-  element.style.setProperty("--label", `min(${node.labelWidth}px, 55%)`);
+  element.style.setProperty("--label", `${node.labelWidth}px`);
 
   function show(answer) {
     const observed = evidence.findings.get(node)?.state;

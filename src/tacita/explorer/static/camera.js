@@ -57,7 +57,8 @@ export class Camera {
     const [x, y, width, height] = box.map((length) => length * this.#zoom);
     const [left, top] = [x + this.#x, y + this.#y];
     const { clientWidth, clientHeight } = this.#viewport;
-    const isInside = left > 0 && top > 0 && left + width < clientWidth && top + height < clientHeight;
+    const isInside =
+      left > 0 && top > 0 && left + width < clientWidth && top + height < clientHeight;
     if (this.isFar) this.#centre(box, 0.9);
     else if (!isInside) this.#centre(box, this.#zoom);
   }
@@ -68,7 +69,10 @@ export class Camera {
 
   #fittingZoom() {
     const room = [this.#viewport.clientWidth, this.#viewport.clientHeight];
-    return Math.min(1.3, ...room.map((length, i) => Math.max(length - 2 * MARGIN, 50) / this.#size[i]));
+    return Math.min(
+      1.3,
+      ...room.map((length, i) => Math.max(length - 2 * MARGIN, 50) / this.#size[i]),
+    );
   }
 
   #centre([x, y, width, height], zoom) {

@@ -42,7 +42,12 @@ export function showAlert(answer, nodes, evidence) {
     parts.push(message("A finding in the address was left out.", reason));
   }
   if (answer.conflict) {
-    parts.push(...explanation(answer.conflict.map((place) => nodes[place]), evidence));
+    parts.push(
+      ...explanation(
+        answer.conflict.map((place) => nodes[place]),
+        evidence,
+      ),
+    );
   }
   byId("alert").replaceChildren(...parts);
   byId("alert").hidden = !parts.length;

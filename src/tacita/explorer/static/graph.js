@@ -15,7 +15,10 @@ export class Graph {
       this.#cards.set(node, card(node, placed, network.cardRoom, evidence, actions));
     }
     for (const { ends, line, head } of layout.edges) {
-      const paths = [makeSvg("path", { class: "line", d: line }), makeSvg("path", { class: "head", d: head })];
+      const paths = [
+        makeSvg("path", { class: "line", d: line }),
+        makeSvg("path", { class: "head", d: head }),
+      ];
       this.#edges.push({ ends, element: makeSvg("g", { class: "edge" }, ...paths) });
     }
     byId("cards").replaceChildren(...[...this.#cards.values()].map((card) => card.element));
@@ -30,7 +33,10 @@ export class Graph {
 
   /** The variable on show that has the most edges. */
   hub() {
-    const degrees = Map.groupBy(this.#edges.flatMap((edge) => edge.ends), (place) => place);
+    const degrees = Map.groupBy(
+      this.#edges.flatMap((edge) => edge.ends),
+      (place) => place,
+    );
     const degree = (node) => degrees.get(node.place)?.length ?? 0;
     return [...this.#cards.keys()].reduce((a, b) => (degree(b) > degree(a) ? b : a));
   }

@@ -25,7 +25,9 @@ export function inspect(node, nodes, evidence, actions) {
     make("h2", {}, node.title ?? node.name),
     node.title && node.title !== node.name ? make("p.faint", {}, node.name) : "",
     states,
-    ...(node.states.length === 1 ? [] : [make("h3", {}, isDiscrete ? "Likelihood" : "Reading"), input]),
+    ...(node.states.length === 1
+      ? []
+      : [make("h3", {}, isDiscrete ? "Likelihood" : "Reading"), input]),
     ...(node.tests ? [make("h3", {}, "Tests: belief against threshold"), tests] : []),
     ...relatives("Parents", parents, actions.goTo),
     ...relatives("Children", children, actions.goTo),

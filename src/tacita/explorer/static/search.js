@@ -14,7 +14,8 @@ export function enableSearch(nodes, goTo) {
 
   function find() {
     const wanted = fold(field.value.trim());
-    const rank = ({ keys }) => (keys.includes(wanted) ? 0 : keys.some((key) => key.startsWith(wanted)) ? 1 : 2);
+    const rank = ({ keys }) =>
+      keys.includes(wanted) ? 0 : keys.some((key) => key.startsWith(wanted)) ? 1 : 2;
     matches = entries
       .filter(({ keys }) => keys.some((key) => key.includes(wanted)))
       .sort((a, b) => rank(a) - rank(b))
@@ -29,7 +30,9 @@ export function enableSearch(nodes, goTo) {
       const option = { id: `match-${i}`, role: "option", ariaSelected: String(i === active) };
       return make("li.cut", { ...option, onclick: () => choose(node) }, node.caption);
     });
-    list.replaceChildren(...(options.length ? options : [make("li.faint", {}, "No such variable")]));
+    list.replaceChildren(
+      ...(options.length ? options : [make("li.faint", {}, "No such variable")]),
+    );
     list.hidden = !isOpen;
     field.ariaExpanded = String(isOpen);
     field.setAttribute("aria-activedescendant", isOpen ? `match-${active}` : "");
