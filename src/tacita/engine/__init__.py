@@ -1,6 +1,6 @@
 """The CPU back end: one cached kernel that interprets any program, with rows in vector lanes."""
 
 from tacita.engine.machine import Machine
-from tacita.engine.tabulate import tabulate
+from tacita.engine.tabulate import ENOUGH_ROWS, tabulate
 
-__all__ = ["Machine", "tabulate"]
+__all__ = ["ENOUGH_ROWS", "Machine", "tabulate"]

@@ -16,16 +16,19 @@ from tacita.ir import Builder, Program, Stage, Value, ops
 from tacita.ir.builder import extract
 from tacita.ir.patterns import Strided
 
-_TABLE = 2**21
+ENOUGH_ROWS = 2**18
+"""More rows than this do not make the tables any larger."""
+
+_TABLE = 2**18
 """The most entries in one table."""
-_ALL_TABLES = 2**23
+_ALL_TABLES = 2**19
 _NEAR = 2**15
 """Entries up to which a table stays in a near cache."""
 
 
 def tabulate(program: Program, rows: int) -> Program | None:
     """A quicker program for `rows` rows, or None if tables would not help."""
-    codes = _codes_beneath(program, rows // 8)
+    codes = _codes_beneath(program, min(rows, ENOUGH_ROWS) // 8)
     room = _TABLE
     while True:
         chosen = _choose(program, codes, room)

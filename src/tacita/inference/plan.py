@@ -10,13 +10,17 @@ import numpy as np
 from tacita.arrays import Floats
 from tacita.compiler import Compiled, Finding, Kind, Query, compile_query
 from tacita.data import Batch
-from tacita.engine import Machine, tabulate
+from tacita.engine import ENOUGH_ROWS, Machine, tabulate
 from tacita.ir import Cost, Program, cost
+from tacita.memory import budget
 
 if TYPE_CHECKING:
     from tacita.torch import TorchMachine
 
 Compiler: TypeAlias = Callable[[Query], Compiled]
+
+_TABLE_BYTES = 2**25
+"""The most memory that building look-up tables takes."""
 
 GENERALITY: dict[Kind, int] = {"observed": 0, "optional": 1, "soft": 2}
 """An input of one kind takes the evidence of any less general kind."""
@@ -50,7 +54,8 @@ class Plan:
         self.parameters = compiled.parameters
         self._memory, self._device = query.memory, query.device
         self.machine = self._machine(compiled.program)
-        self._rows_seen, self._tabulate_at = 0, 8192.0
+        self._rows_seen = 0
+        self._tabulate_at = 8192 if budget(query.memory) >= _TABLE_BYTES else math.inf
         self._positions = {name: i for i, name in enumerate(query.inputs)}
         self._needed = {name for name, kind in query.inputs.items() if kind == "observed"}
         self._no_codes = np.full((len(query.inputs), 1), -1, dtype=np.int32)
@@ -63,7 +68,9 @@ class Plan:
         """Move to a machine with larger tables, each time the rows seen have grown fourfold."""
         self._rows_seen += rows
         if self._tabulate_at <= self._rows_seen and self.cost.multiply_adds * self._rows_seen > 1e7:
-            self._tabulate_at = 4 * self._rows_seen if self._rows_seen < 2**22 else math.inf
+            self._tabulate_at = (
+                min(4 * self._rows_seen, ENOUGH_ROWS) if self._rows_seen < ENOUGH_ROWS else math.inf
+            )
             if (quicker := tabulate(self.program, self._rows_seen)) is not None:
                 self.machine = self._machine(quicker)
 
