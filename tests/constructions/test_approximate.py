@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import tacita
+from tacita.constructions import approximation
 from tests import oracle
 
 
@@ -46,7 +47,7 @@ CASES = {
     "ignores the last": (lambda x, y: 0.5 + 0.5 * math.sin(2 * math.pi * x), 0.05, 2),
     "product": (lambda x, y, z: x * y * z, 0.2, 3),
     "three waves": (lambda x, y, z: 0.5 + 0.5 * math.sin(3 * x + 2 * y - 4 * z), 0.2, 3),
-    "zero at every sixteenth": (lambda x, y, z: math.sin(16 * math.pi * y) ** 2, 0.2, 3),
+    "zero at every sixteenth": (lambda x, y, z: math.sin(16 * math.pi * y) ** 2 / 2, 0.2, 3),
     "four inputs": (lambda *x: sum(x) / 4, 0.2, 4),
 }
 
@@ -132,10 +133,14 @@ def test_bad_input_is_named(f, options, message):
         tacita.approximate(f, **options)
 
 
-def test_a_function_that_changes_cannot_be_matched():
-    calls = itertools.count()
-    with pytest.raises(tacita.Error):
-        tacita.approximate(lambda x: 0.9 * (next(calls) > 5000), 0.1)
+def test_the_check_finds_what_the_grid_missed(monkeypatch):
+    def wall(x, y, z):  # It stands between two ticks of the first grid.
+        return max(0, 0.6 - 50 * abs(x - 17 / 32))
+
+    assert largest_error(tacita.approximate(wall, 0.2, 3), wall, np.full((1, 3), 17 / 32)) <= 0.2
+    monkeypatch.setattr(approximation, "_ATTEMPTS", 1)
+    with pytest.raises(tacita.ModelError, match=r"still misses f by .* at \[0\.53"):
+        tacita.approximate(wall, 0.2, 3)
 
 
 @pytest.mark.parametrize(

@@ -107,6 +107,25 @@ def test_the_network_means_the_same_by_enumeration(last):
         np.testing.assert_allclose(found, softmax(z) if q.given else [z[0] < 0, z[0] >= 0])
 
 
+@pytest.mark.parametrize("last", ["step", "softmax"])
+def test_fractional_inputs_get_the_testing_networks_own_answer(last):
+    rng = np.random.default_rng(0)
+    q = tacita.from_neural(*layers([5, 3], rng.standard_normal), last)
+    x = rng.random((10, 5))
+    given = oracle.as_likelihoods(q.network, q.given)
+    for point, found in zip(x, q.compile()(q.evidence(x))[q.outputs[0]], strict=True):
+        likelihoods = {name: [1 - v, v] for name, v in zip(q.inputs, point, strict=True)}
+        expected, _ = oracle.posterior(q.network, q.outputs[:1], likelihoods | given)
+        np.testing.assert_allclose(found, expected)
+
+
+def test_a_circuit_is_reused_only_for_the_same_query():
+    q = tacita.from_neural(W, B)
+    assert q.compile() is q.compile()
+    q.outputs.append("a1_2")
+    assert q.compile().outputs == ["y1", "a1_2"]
+
+
 W, B = [np.ones((3, 2)), np.ones((2, 1))], [np.ones(2), np.ones(1)]
 
 

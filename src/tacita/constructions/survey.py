@@ -22,6 +22,8 @@ SPARE = 0.02
 """The share of the error that is held back for what happens between samples."""
 
 _FIRST_CELLS = 4096
+_MANY_SAMPLES = 2**21
+"""Beyond this many, a coarser grid is worth a larger network."""
 _MOST_PARTS = 16
 """Into how many parts a cell is cut at once, so that closing in on a jump takes few samples."""
 _NARROWEST = 1e-12
@@ -65,6 +67,8 @@ class Survey:
         # step, but their number grows as a power of the arity.
         self._share = 2 * self.target / arity
         self._rise = self._share / max(2, 16 // arity**2)
+        # A step must span a cell's rise along each input, and a turn's margin on either side.
+        self._most_rise = 2 * self.target / (arity + 2)
         count = max(2, round(_FIRST_CELLS ** (1 / arity))) + 1
         self.check_size(arity * math.log10(count), MAX_SAMPLES, "samples of f")
         self.ticks = [_uneven(count)] * arity
@@ -100,6 +104,10 @@ class Survey:
         while True:
             rises = [np.abs(np.diff(self.values, axis=axis)) for axis in range(self.values.ndim)]
             parts = [self._parts(axis, rise) for axis, rise in enumerate(rises)]
+            samples = math.prod(float(counts.sum()) for counts in parts)
+            if samples > _MANY_SAMPLES and self._rise < self._most_rise:
+                self._rise = self._most_rise
+                continue
             self._estimate(rises, parts)
             if all(counts.max() == 1 for counts in parts):
                 return
@@ -112,8 +120,7 @@ class Survey:
         starts, stops = self.ticks[axis][:-1], self.ticks[axis][1:]
         least = np.maximum(_NARROWEST * starts * (1 - stops), 2 * np.spacing(stops)).clip(1e-300)
         is_narrowest = stops - starts < least
-        # A step must span a cell's rise along each input, and a turn's margin on either side.
-        (jumps,) = np.nonzero(is_narrowest & (rises > 2 * self.target / (len(self.ticks) + 2)))
+        (jumps,) = np.nonzero(is_narrowest & (rises > self._most_rise))
         if jumps.size:
             raise ModelError(
                 f"f jumps by {rises[jumps[0]]:.3g} where x{axis + 1} is {stops[jumps[0]]:.9g}, "
