@@ -1,7 +1,9 @@
 import copy
 import gc
+import importlib
 import io
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -98,6 +100,15 @@ def test_float32_does_not_underflow(backend):
     assert (x.grad * x)[0].tolist() == pytest.approx([40, -40])
 
 
+def test_evidence_too_unlikely_for_the_type_is_not_impossible():
+    net = tacita.Network()
+    net.add("A", [0, 1], cpt=[0.5, 0.5])
+    net.add("X", None, ["A"], tacita.Gaussian([0, 1], 1))
+    answers = Module(net, ["X"], ["A"]).half()({"X": torch.tensor([1000.0]).half()})
+    assert answers["A"].tolist() == [[0, 1]]
+    assert answers.log_evidence.item() == torch.finfo(torch.half).min
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_missing_and_impossible_rows_add_nothing_to_the_gradient(backend):
     layer = Module(chain(), ["B"], ["A"], backend=backend)
@@ -185,3 +196,8 @@ def test_indices_that_could_be_read_as_states_are_refused():
     net.add("die", [1, 2, 3])
     with pytest.raises(RuntimeError, match="one-hot"):
         Module(net, ["die"], [])({"die": torch.tensor([1])})
+
+
+def test_a_cnn_learns_digits_from_their_sums(data_folder, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples")
+    assert importlib.import_module("digit_sums").accuracy(data_folder / "mnist") >= 0.97

@@ -129,9 +129,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _columns(self, X: Any, reset: bool) -> list[Column]:
-        if library_of(X) in ("pandas", "polars", "pyarrow") and len(X.shape) == 2 and all(X.shape):
-            validate_data(self, X, skip_check_array=True, reset=reset)
+        shape = getattr(X, "shape", ()) if library_of(X) in ("pandas", "polars", "pyarrow") else ()
+        if len(shape) == 2 and all(shape):
             frame = as_frame(X)
+            # scikit-learn's check takes longer than a row does, and only has work if names differ.
+            if reset or frame.names != list(getattr(self, "feature_names_in_", ())):
+                validate_data(self, X, skip_check_array=True, reset=reset)
             return [frame.column(i) for i in range(len(frame.names))]
         # NumPy would turn every cell of a list with any text into text, NaN included.
         X = np.array(X, dtype=object) if isinstance(X, list | tuple) else X

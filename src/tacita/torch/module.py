@@ -12,6 +12,7 @@ from tacita.errors import DataError, listing, unknown_variable
 from tacita.inference.arguments import Evidence, Target
 from tacita.inference.circuit import batch_query
 from tacita.learning import Unknowns
+from tacita.learning.starts import Starts
 from tacita.learning.unknowns import Learn
 from tacita.model import Network, Node
 from tacita.torch import operators
@@ -93,7 +94,7 @@ class Module(torch.nn.Module):
         }
         # What is too large even for hard evidence is refused now.
         easiest = "".join(CODES if x.states else READINGS for x in self._inputs)
-        self._passes.circuits(Mode(easiest, training=False, log=False))
+        self._passes.circuits(Mode(easiest, training=False, log=False), torch.device("cpu"))
         if unknowns.size:
             self.numbers = torch.nn.Parameter(torch.empty(unknowns.size))
             self.reset_parameters()
@@ -107,16 +108,11 @@ class Module(torch.nn.Module):
 
     @torch.no_grad()
     def reset_parameters(self) -> None:
-        """Draw the unknowns with PyTorch's generator. What `learn` freed starts as it was given."""
-        unknowns = self._passes.unknowns
-        vector = unknowns.layout.vector()
-        given = torch.from_numpy(unknowns.numbers(vector))
-        centres = np.zeros(len(vector))
-        for block in unknowns.layout.blocks.values():
-            centres[block.place] = _centre(block.cpt.domains[block.name], block.free.size)
-        places = unknowns.links.places
-        drawn = torch.from_numpy(centres[places]) + 0.5 * torch.randn(unknowns.size, device="cpu")
-        self.numbers.copy_(torch.where(torch.from_numpy(np.isnan(vector[places])), drawn, given))
+        """Draw the unknowns with PyTorch's generator. What `learn` freed stays near its value."""
+        starts = Starts(unknowns := self._passes.unknowns)
+        rng = np.random.default_rng(int(torch.randint(2**62, (), device="cpu")))
+        vector = starts.warm(starts.random(rng, noise=0.5))
+        self.numbers.copy_(torch.from_numpy(unknowns.numbers(vector)))
 
     def forward(self, evidence: Mapping[str, Tensor], *, log: bool = False) -> Answers:
         """The posteriors for a batch, or with `log` their logarithms, which never underflow.
@@ -206,10 +202,3 @@ def _takes_codes(node: Node) -> bool:
     """Whether an integer can mean only one state: not so for a die, whose 1 is at index 0."""
     positions = {str(state): code for code, state in enumerate(node.states)}
     return bool(positions) and all(positions.get(str(i), i) == i for i in range(-1, node.size))
-
-
-def _centre(domain: str, size: int) -> float:
-    """Where the numbers of an array of `size` start, so that wide nodes do not saturate."""
-    if domain in ("log_odds", "probability"):
-        return -math.log(max(size - 1, 1))
-    return math.log(size) - 2 if domain == "log_probability" else 0.0

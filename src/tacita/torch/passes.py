@@ -4,7 +4,6 @@ import dataclasses
 import itertools
 import math
 import weakref
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +29,9 @@ _CELLS = 2**18
 _WORK = 3e7
 """Multiply-adds that are worth a thread."""
 
+_ROWS = 100_000
+"""The rows that a backward circuit is expected to see."""
+
 _HANDLES = itertools.count()
 _BY_HANDLE: weakref.WeakValueDictionary[str, "Passes"] = weakref.WeakValueDictionary()
 
@@ -45,14 +47,14 @@ class Mode(NamedTuple):
 class _Circuits:
     """The plans of one mode. Which of them a call takes depends on the gaps in its codes."""
 
-    def __init__(self, query: Query, mode: Mode, rows: int) -> None:
+    def __init__(self, query: Query, mode: Mode) -> None:
         pairs = list(zip(query.inputs, mode.forms, strict=True))
         self.codes, self.likelihoods, self.readings = groups = [
             [query.network[name] for name, its in pairs if its == form] for form in FORMS
         ]
         kinds: dict[str, Kind] = {node.name: "soft" for group in groups for node in group}
         kinds.update({node.name: "optional" for node in self.codes})
-        self.query = dataclasses.replace(query, inputs=kinds, rows=rows)
+        self.query = dataclasses.replace(query, inputs=kinds)
         self._programs = Programs(mode.log)
         self._variants = Variants(self.query, is_declared=False, compiler=self._programs.forward)
         self._backward: dict[Plan, Plan] = {}
@@ -67,7 +69,7 @@ class _Circuits:
 
     def backward(self, forward: Plan) -> Plan:
         if forward not in self._backward:
-            query = dataclasses.replace(self.query, inputs=forward.inputs)
+            query = dataclasses.replace(self.query, inputs=forward.inputs, rows=_ROWS)
             self._backward[forward] = Plan(query, self._programs.backward)
         return self._backward[forward]
 
@@ -101,8 +103,7 @@ class Passes:
         self.query, self.unknowns = dataclasses.replace(query, free=unknowns.free), unknowns
         self._relaxation, self._use_engine = relaxation, use_engine
         self._has_tests = any(node.is_testing for node in query.network)
-        self._circuits: dict[Mode, _Circuits] = {}
-        self._machines: dict[tuple[Plan, torch.device], TorchMachine] = {}
+        self._circuits: dict[tuple[Mode, torch.device], _Circuits] = {}
         self.handle = str(next(_HANDLES))
         _BY_HANDLE[self.handle] = self
 
@@ -110,38 +111,45 @@ class Passes:
     def named(handle: str) -> "Passes":
         return _BY_HANDLE[handle]
 
-    def circuits(self, mode: Mode) -> _Circuits:
+    def circuits(self, mode: Mode, device: torch.device) -> _Circuits:
         mode = Mode(mode.forms, mode.training and self._has_tests, mode.log)
-        if mode not in self._circuits:
-            relaxation = self._relaxation if mode.training else None
-            query = dataclasses.replace(self.query, relaxation=relaxation)
-            self._circuits[mode] = _Circuits(query, mode, rows=100_000)
-        return self._circuits[mode]
+        if (mode, device) not in self._circuits:
+            query = dataclasses.replace(
+                self.query,
+                relaxation=self._relaxation if mode.training else None,
+                device=None if self._use_engine and device.type == "cpu" else device,
+            )
+            self._circuits[mode, device] = _Circuits(query, mode)
+        return self._circuits[mode, device]
 
     def vector(self, numbers: Tensor) -> Floats:
         return self.unknowns.vector(numbers.double().contiguous().numpy(force=True))
 
     def forward(self, codes: Tensor, reals: Tensor, numbers: Tensor, mode: Mode) -> Tensor:
-        circuits = self.circuits(mode)
+        circuits = self.circuits(mode, reals.device)
         plan, packed = circuits.forward(codes)
-        if self._use_engine and reals.is_cpu:
-            plan.expect(len(codes))
+        plan.expect(len(codes))
         vector = self.vector(numbers) if self.unknowns.free else None
-        answers, _ = self._run(plan, packed, [circuits.checked(reals.detach())], vector)
-        if len(impossible := impossible_rows(answers[:, 0].double().numpy(force=True))):
-            answers[impossible, 1:] = math.nan
-        return answers
+        reals = circuits.checked(reals.detach())
+        answers, _ = _run(plan, packed, [reals], vector)
+        if not len(answers) or answers[:, 0].amin().item() > -math.inf:
+            return answers
+        # A logarithm that is merely too low for its type must not pass for an impossible row.
+        answers, _ = _run(plan, packed, [reals.double()], vector)
+        answers[impossible_rows(answers[:, 0].numpy(force=True)), 1:] = math.nan
+        lowest = torch.finfo(reals.dtype).min
+        return answers.where(answers.isinf(), answers.clamp(min=lowest)).to(reals.dtype)
 
     def backward(
         self, codes: Tensor, reals: Tensor, numbers: Tensor, seeds: Tensor, mode: Mode
     ) -> tuple[Tensor, Tensor]:
         """The gradients by `reals` and by `numbers`, given the gradient by the answers."""
-        circuits = self.circuits(mode)
+        circuits = self.circuits(mode, reals.device)
         plan, packed = circuits.forward(codes)
         vector = self.vector(numbers) if self.unknowns.free else None
         filled = circuits.checked(reals := reals.detach())
         parts = [filled, seeds.detach()]
-        by_reals, by_vector = self._run(circuits.backward(plan), packed, parts, vector)
+        by_reals, by_vector = _run(circuits.backward(plan), packed, parts, vector)
         if filled is not reals:
             by_reals.masked_fill_(reals.isnan(), 0)
         by_numbers = np.zeros(0) if vector is None else self.unknowns.pull_back(vector, by_vector)
@@ -150,52 +158,39 @@ class Passes:
             torch.from_numpy(by_numbers).to(numbers),
         )
 
-    def _run(
-        self, plan: Plan, codes: Ints, parts: list[Tensor], vector: Floats | None
-    ) -> tuple[Tensor, Floats]:
-        """A plan's output in the type of `parts`, which are its reals, and its totals."""
-        rows, like = len(parts[0]), parts[0]
-        width = plan.program.ops[plan.program.outputs[EACH_ROW]].size
-        if not (self._use_engine and like.is_cpu):
-            if (key := (plan, like.device)) not in self._machines:
-                self._machines[key] = TorchMachine(plan.program, self.query.memory, like.device)
-            there = torch.from_numpy(codes).to(like.device)
-            parameters = None if vector is None else torch.from_numpy(vector).to(like.device)
-            reals = torch.cat(parts, dim=1).T.contiguous()
-            out, totals = self._machines[key].evaluate(rows, there, reals, parameters)
-            return out.to(like.dtype), totals.numpy(force=True)
-
-        arrays = [_as_numpy(part) for part in parts]
-        results = np.empty((rows, width), arrays[0].dtype)
-        run = _on_the_engine(plan, codes, arrays, vector, results)
-        work = max(_WORK, 20 * plan.cost.folded) / (plan.cost.multiply_adds + 1)
-        step = 32 + int(min(work, _CELLS / (plan.layout.width + len(codes) + width))) // 32 * 32
-        sums = map_slices(run, rows, step, torch.get_num_threads())
-        nothing = np.zeros(0 if vector is None else len(vector))
-        return torch.from_numpy(results).to(like.dtype), sum(filter(len, sums), nothing)
-
     def __reduce__(self) -> tuple[Any, ...]:
         return Passes, (self.query, self.unknowns, self._relaxation, self._use_engine)
 
 
-def _as_numpy(x: Tensor) -> Any:
-    return (x if x.dtype == torch.float64 else x.float()).numpy()
+def _run(
+    plan: Plan, codes: Ints, parts: list[Tensor], vector: Floats | None
+) -> tuple[Tensor, Floats]:
+    """A plan's output in the type of `parts`, which side by side are its reals, and its totals."""
+    machine, like = plan.machine, parts[0]
+    if isinstance(machine, TorchMachine):
+        there = torch.from_numpy(codes).to(like.device)
+        parameters = None if vector is None else torch.from_numpy(vector).to(like.device)
+        reals = torch.cat(parts, dim=1).T.contiguous()
+        out, totals = machine.evaluate(len(like), there, reals, parameters)
+        return out.to(like.dtype), totals.numpy(force=True)
 
-
-def _on_the_engine(
-    plan: Plan, codes: Ints, arrays: list[Any], vector: Floats | None, results: Any
-) -> Callable[[int, int], Floats]:
-    """A task that fills some rows of `results`, and gives their totals."""
-    machine = plan.machine
+    arrays = [(x if x.dtype == torch.float64 else x.float()).numpy() for x in parts]
+    width = plan.program.ops[plan.program.outputs[EACH_ROW]].size
+    results = np.empty((len(like), width), arrays[0].dtype)
 
     def run(start: int, stop: int) -> Floats:
         rows = stop - start
         reals, room = np.empty((plan.layout.width, rows)), machine.allocate(rows)
         np.concatenate([array[start:stop].T for array in arrays], out=reals)
-        part = np.ascontiguousarray(codes[:, start:stop])
-        totals = machine.run(rows, part, reals, room, 0, vector)
+        totals = machine.run(
+            rows, np.ascontiguousarray(codes[:, start:stop]), reals, room, 0, vector
+        )
         with np.errstate(over="ignore"):
             results[start:stop] = machine.outputs(room)[EACH_ROW]
         return totals
 
-    return run
+    work = max(_WORK, 20 * plan.cost.folded) / (plan.cost.multiply_adds + 1)
+    step = 32 + int(min(work, _CELLS / (plan.layout.width + len(codes) + width))) // 32 * 32
+    sums = map_slices(run, len(like), step, torch.get_num_threads())
+    nothing = np.zeros(0 if vector is None else len(vector))
+    return torch.from_numpy(results).to(like.dtype), sum(filter(len, sums), nothing)
