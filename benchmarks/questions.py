@@ -69,8 +69,10 @@ def sensitivity(work: Workload) -> dict[str, float]:
     return {
         "sensitivity": seconds(lambda: tacita.sensitivity(net, event, evidence)),
         "query": seconds(lambda: tacita.query(net, target, evidence)),
-        "first sensitivity": seconds(lambda: tacita.sensitivity(net.copy(), event, evidence)),
-        "first query": seconds(lambda: tacita.query(net.copy(), target, evidence)),
+        "first sensitivity": seconds(
+            lambda: tacita.sensitivity(net.copy(), event, evidence), patience=2
+        ),
+        "first query": seconds(lambda: tacita.query(net.copy(), target, evidence), patience=2),
     }
 
 

@@ -65,13 +65,13 @@ def test_a_conflict_is_impossible_and_minimal(seed):
 
 def test_findings_that_cut_the_network_apart_are_left_out_in_groups():
     rng, net = np.random.default_rng(0), tacita.Network()
-    coins = [net.add(f"x{i}", [0, 1], cpt=[0.5, 0.5]).name for i in range(30)]
+    coins = [net.add(f"x{i}", [0, 1], cpt=[0.5, 0.5]).name for i in range(14)]
     pairs = [(x, y) for x in coins for y in coins if x < y]
     for x, y in pairs:
         net.add(x + y, [0, 1], [x, y], rng.dirichlet([20, 20], (2, 2)))
     evidence = dict.fromkeys(coins[1:], 1) | {x + y: [1, 2] for x, y in pairs}
-    made = {c.variable: c for c in tacita.contributions(net, {"x0": 1}, evidence, memory=2**22)}
-    for name in ("x1", "x29", "x0x7"):
+    made = {c.variable: c for c in tacita.contributions(net, {"x0": 1}, evidence, memory=2**16)}
+    for name in ("x1", "x13", "x0x7"):
         expected = tacita.query(net, "x0", support.without(evidence, name))[1]
         assert made[name].without == pytest.approx(expected)
 

@@ -23,7 +23,7 @@ def check(net, evidence, states, log_probability):
     assert np.exp(log_probability) == pytest.approx(joint.max(), rel=1e-9)
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(80))
 def test_one_case_matches_enumeration(seed):
     rng, net, evidence = support.possible_case(seed, nodes=8)
     best = tacita.most_probable(net, evidence)

@@ -89,18 +89,18 @@ def test_standard_errors_are_the_spread_between_seeds():
 def dense_network(threshold):
     """Fair coins, the parity of every pair, and a gate on the chance that all pairs agree."""
     net = tacita.Network()
-    coins = [net.add(f"x{i}", [0, 1], cpt=[0.5, 0.5]).name for i in range(45)]
+    coins = [net.add(f"x{i}", [0, 1], cpt=[0.5, 0.5]).name for i in range(17)]
     differ = tacita.Function(lambda x, y: x ^ y)
     pairs = [net.add(f"{x}{y}", [0, 1], [x, y], differ).name for x in coins for y in coins if x < y]
-    net.add("any", [0, 1], pairs, tacita.NoisyOr([0.001] * len(pairs)))
+    net.add("any", [0, 1], pairs, tacita.NoisyOr([0.01] * len(pairs)))
     net.add("gate", YES_NO, ["any"], tacita.Gate({"any": 1}, threshold, [0.1, 0.9], [0.8, 0.2]))
     return net
 
 
 def test_tests_that_are_too_large_are_estimated_and_doubt_is_reported():
     with pytest.raises(tacita.TooLarge):
-        tacita.query(dense_network(0.2), "gate")
-    clear = tacita.estimate(dense_network(0.2), "gate", samples=3000)
+        tacita.query(dense_network(0.2), "gate", memory=2**18)
+    clear = tacita.estimate(dense_network(0.2), "gate", samples=3000, memory=2**18)
     assert clear["yes"] == pytest.approx(0.9, abs=0.03) and not clear.doubtful
-    close = tacita.estimate(dense_network(1 - 0.999**495), "gate", samples=3000)
+    close = tacita.estimate(dense_network(1 - 0.99**68), "gate", samples=3000, memory=2**18)
     assert close.doubtful == ["gate"] and "gate." in repr(close)

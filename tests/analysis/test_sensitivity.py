@@ -143,6 +143,8 @@ def test_a_shared_entry_is_solved_for_all_its_nodes():
     change = tacita.smallest_change(net, {"A": "yes", "B": "yes"}, 0.64)
     np.testing.assert_allclose(change.network["B"].cpt, [0.2, 0.8])
     assert change.network["A"].cpt is change.network["B"].cpt
+    rare = tacita.smallest_change(net, {"A": "yes", "B": "yes"}, 1e-10).network
+    np.testing.assert_allclose(np.asarray(rare["B"].cpt)[1], 1e-5)
 
 
 def test_the_distance_and_the_nodes_can_be_chosen():

@@ -38,10 +38,7 @@ class Explanation:
     informative: dict[str, float]
 
     def __repr__(self) -> str:
-        findings = [
-            f"{c.variable}={c.finding}: {c.change:+.2%} (without it {c.without:.2%})"
-            for c in self.contributions
-        ]
+        findings = list(map(str, self.contributions))
         tests = list(map(str, sorted(self.decisions, key=lambda test: abs(test.margin))))
         useful = [
             f"{name}: {bits:.3g} bits" for name, bits in self.informative.items() if bits > 1e-12

@@ -8,6 +8,7 @@ import numpy as np
 
 from tacita.analysis.events import Event, as_written
 from tacita.analysis.trials import Trial, run_trials
+from tacita.arrays import Bools, Floats
 from tacita.compiler import compile_query
 from tacita.inference.arguments import Evidence, Target, findings, joint
 from tacita.inference.reuse import plans_of
@@ -35,6 +36,12 @@ class Contribution(NamedTuple):
     alone: float
     change: float
     weight: float
+
+    def __str__(self) -> str:
+        effect = f"{self.change:+.2%} (without it {self.without:.2%})"
+        if math.isnan(self.change):
+            effect = "the other findings are impossible without it"
+        return f"{self.variable}={self.finding}: {effect}"
 
 
 def contributions(
@@ -66,18 +73,13 @@ def contributions(
     without = run_trials(net, names, found, [Trial(name, None) for name in found], memory, plan)
     alone = run_trials(net, names, {}, [Trial(*item) for item in found.items()], memory, plan)
 
-    with np.errstate(divide="ignore", invalid="ignore"):
-        # The weight against is summed directly, so a posterior near 1 keeps its log-odds.
-        odds, others = (
-            np.log(p[:, holds].sum(1)) - np.log(p[:, ~holds].sum(1)) for p in (now, without)
-        )
-        weights = np.where(odds == others, 0.0, odds - others)
+    odds, others = _log_odds(now, holds), _log_odds(without, holds)
+    weights = np.subtract(odds, others, out=np.zeros(len(found)), where=odds != others)
     columns = without[:, holds], alone[:, holds], (now - without)[:, holds], weights
+    rows = np.column_stack(columns).tolist()
     made = [
-        Contribution(name, as_written(net[name], finding), *numbers)
-        for (name, finding), numbers in zip(
-            found.items(), np.column_stack(columns).tolist(), strict=True
-        )
+        Contribution(name, as_written(net[name], found[name]), *numbers)
+        for name, numbers in zip(found, rows, strict=True)
     ]
     return sorted(made, key=lambda c: math.inf if math.isnan(c.change) else -abs(c.change))
 
@@ -91,3 +93,10 @@ def event_for(
     names = joint(net, target)
     best = answer_found(net, (names,), found, memory)[0][names].argmax()
     return Event(names, tuple(map(int, np.unravel_index(best, [net[x].size for x in names]))))
+
+
+def _log_odds(posteriors: Floats, holds: Bools) -> Floats:
+    """The weight against is summed directly, so a posterior near 1 keeps its log-odds."""
+    with np.errstate(divide="ignore"):
+        inside, outside = (np.log(posteriors[:, side].sum(axis=1)) for side in (holds, ~holds))
+    return np.asarray(inside - outside)

@@ -45,15 +45,7 @@ def informative(
     {'wet': 1.0, 'wind': 0.0}
     """
     names, found = discrete_joint(net, target), findings(net, evidence)
-    taken = {*names, *found}
-    candidates = (
-        [x for x in _known(net) if x not in taken] if among is None else names_in(net, among)
-    )
-    if clashing := taken.intersection(candidates):
-        raise DataError(
-            f"{listing(sorted(clashing))} cannot be a candidate: it is observed or a target."
-        )
-
+    candidates = _candidates(net, among, taken={*names, *found})
     inputs: dict[str, Kind] = dict.fromkeys(candidates, "soft")
     dependence = Dependence(Query(net, inputs, found))
     affecting, seen = dependence.affecting(names), dependence.seen_by_any()
@@ -82,13 +74,20 @@ def informative(
     return dict(sorted(bits.items(), key=lambda item: -item[1]))
 
 
-def _known(net: Network) -> list[str]:
-    """The variables that depend on no unknown entry."""
+def _candidates(net: Network, among: Target | None, taken: set[str]) -> list[str]:
+    """The variables in `among`, or else all that depend on no unknown entry and are not taken."""
+    if among is not None:
+        names = list(names_in(net, among))
+        if clashing := [name for name in names if name in taken]:
+            raise DataError(
+                f"{listing(clashing)} is observed or a target. Leave it out of `among`."
+            )
+        return names
     known: dict[str, None] = {}
     for node in net:
         if node.cpt.is_known and all(parent in known for parent in node.parents):
             known[node.name] = None
-    return list(known)
+    return [name for name in known if name not in taken]
 
 
 def _causes(node: Node) -> tuple[str, ...]:

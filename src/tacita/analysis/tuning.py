@@ -6,10 +6,11 @@ which nodes share, whose entries are searched instead, and where the change woul
 a testing network a change counts only once it has been tried.
 """
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -31,7 +32,7 @@ from tacita.model import Network, Node
 Distance: TypeAlias = Literal["difference", "log_odds"]
 
 _REACHED = 1e-9
-"""A posterior this near the wanted value has reached it."""
+"""A posterior within this share of the wanted value has reached it."""
 _GRID = 24
 """The values tried on each side of a shared entry, to bracket the nearest solution."""
 
@@ -134,29 +135,30 @@ class _Search:
         self._net, self._event, self._wanted, self._by = net, event, wanted, by
         self._found, self._memory = found, memory
         self._slopes = Slopes(net, event, found, memory, with_evidence=True)
+        self._tolerance = _REACHED * (wanted or self._slopes.probability)
 
     def run(self, nodes: list[Node]) -> _Entry | None:
         users = self._net.cpts
         arrays = [(node, name) for node in nodes for name in _probabilities(node)]
-        if arrays and abs(self._slopes.probability - self._wanted) < 1e-15:
-            node, name = arrays[0]
-            return _Entry(node, name, 0, _probabilities(node)[name][0])
+        if arrays and math.isclose(self._slopes.probability, self._wanted, rel_tol=1e-14):
+            return next(_entries(*arrays[0]))
         private = [(node, name) for node, name in arrays if len(users[node.cpt]) == 1]
+        shared = [(node, name) for node, name in arrays if len(users[node.cpt]) > 1]
         is_testing = any(node.is_testing for node in self._net)
         solved = (x for x in self._solved(private) if not is_testing or self._reaches(x[1]))
-        distance, best = next(solved, (math.inf, None))
-        for node, name in arrays:
-            if len(users[node.cpt]) > 1:
-                for position, before in enumerate(_probabilities(node)[name].tolist()):
-                    start = _Entry(node, name, position, before)
-                    for end in (0.0, 1.0):
-                        if entry := self._searched(start, end, distance, is_first=best is None):
-                            distance, best = float(self._distance(before, entry.after)), entry
+        least, best = next(solved, (math.inf, None))
+        starts = (start for array in shared for start in _entries(*array))
+        for start, end in itertools.product(starts, (0.0, 1.0)):
+            if (entry := self._searched(start, end, least)) is not None:
+                distance = float(self._distance(start.after, entry.after))
+                if best is None or distance < least:
+                    least, best = distance, entry
         return best
 
     def _solved(self, arrays: list[tuple[Node, str]]) -> Iterator[tuple[float, _Entry]]:
         """The entries that reach the value if the tests keep their outcomes, the nearest first."""
-        gap, solutions = self._wanted - self._slopes.probability, []
+        gap = self._wanted - self._slopes.probability
+        solutions: list[tuple[float, _Entry]] = []
         for node, name in arrays:
             before = _probabilities(node)[name]
             slope = self._slopes.of(node, name).ravel()
@@ -169,17 +171,13 @@ class _Search:
             (valid,) = np.nonzero(is_possible & (np.abs(after - 0.5) <= 0.5 + 1e-12))
             after = after[valid].clip(0, 1)
             distances = self._distance(before[valid], after)
-            solutions += [
-                (distance, _Entry(node, name, position, value))
-                for distance, position, value in zip(
-                    distances.tolist(), valid.tolist(), after.tolist(), strict=True
-                )
-            ]
+            entries = map(partial(_Entry, node, name), valid.tolist(), after.tolist())
+            solutions += zip(distances.tolist(), entries, strict=True)
         # The two entries of a binary row need the same change. Rounding must not pick between them.
         return iter(sorted(solutions, key=lambda solution: float(f"{solution[0]:.9e}")))
 
-    def _searched(self, start: _Entry, end: float, within: float, is_first: bool) -> _Entry | None:
-        """The nearest solution on the way from `start` to `end`, if it is nearer than `within`."""
+    def _searched(self, start: _Entry, end: float, within: float) -> _Entry | None:
+        """The nearest solution on the way from `start` to `end`, looking as far as `within`."""
         from scipy.optimize import brentq
 
         def miss(after: float) -> float:
@@ -188,16 +186,14 @@ class _Search:
         near, near_miss = start.after, self._slopes.probability - self._wanted
         # The last step stops just short, since the evidence may be impossible at the end itself.
         for share in np.minimum(np.linspace(0, 1, _GRID + 1)[1:] ** 2, 1 - 1e-12).tolist():
-            if not is_first and self._distance(start.after, near) >= within:
+            if self._distance(start.after, near) > within:
                 break
             far = start.after + share * (end - start.after)
             far_miss = miss(far)
-            if near_miss * far_miss < 0 or abs(far_miss) < _REACHED:
+            if near_miss * far_miss < 0 or abs(far_miss) <= self._tolerance:
                 after = brentq(miss, near, far, xtol=1e-15) if near_miss * far_miss < 0 else far
                 if self._reaches(entry := start._replace(after=after)):
-                    return (
-                        entry if is_first or self._distance(start.after, after) < within else None
-                    )
+                    return entry
             near, near_miss = far, far_miss
         return None
 
@@ -209,7 +205,7 @@ class _Search:
         return np.where(after == before, 0, np.abs(gap))
 
     def _reaches(self, entry: _Entry) -> bool:
-        return abs(self._posterior(entry) - self._wanted) < _REACHED
+        return abs(self._posterior(entry) - self._wanted) <= self._tolerance
 
     def _posterior(self, entry: _Entry) -> float:
         """The posterior with one entry changed, and the tests run anew. NaN if impossible."""
@@ -236,6 +232,12 @@ def _probabilities(node: Node) -> dict[str, Floats]:
         elif domains[name] == "log_probability":
             arrays[name] = np.exp(values)
     return arrays
+
+
+def _entries(node: Node, array: str) -> Iterator[_Entry]:
+    """Each entry of an array, at the value that it has."""
+    values = _probabilities(node)[array].tolist()
+    return (_Entry(node, array, position, value) for position, value in enumerate(values))
 
 
 def _change(net: Network, entry: _Entry) -> Change:

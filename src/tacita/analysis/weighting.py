@@ -106,13 +106,8 @@ class _Weighting:
         try:
             self._passed = passed_tests(part, seen, self._memory)
         except TooLarge:
-            return [
-                node.name
-                for node in testing
-                if not self._estimate_test(
-                    node, {x: found[x] for x in dependence.seen_by(node.name)}
-                )
-            ]
+            sure = [self._estimate_test(x, found, dependence.seen_by(x.name)) for x in testing]
+            return [node.name for node, is_sure in zip(testing, sure, strict=True) if not is_sure]
         return []
 
     def posterior(self, names: Sequence[str], found: Findings) -> Estimate:
@@ -139,12 +134,12 @@ class _Weighting:
             )
         return Estimate(nodes, sums, squares, scale - math.log(self._samples))
 
-    def _estimate_test(self, node: Node, seen: Findings) -> bool:
+    def _estimate_test(self, node: Node, found: Findings, seen: set[str]) -> bool:
         """Select a node's CPT by its estimated belief. Returns whether that is beyond doubt."""
         cpt = node.cpt
         assert isinstance(cpt, TestingCPT)
         tested = cpt.tested(node.family) if isinstance(cpt, Gate) else {}
-        joint = self.posterior(list(tested) or node.parents, seen)
+        joint = self.posterior(list(tested) or node.parents, {name: found[name] for name in seen})
         at = tuple(tested.values())
         belief, error = np.asarray(joint)[at], joint.standard_error[at]
         self._passed[node.name] = np.asarray(belief >= cpt.threshold * (1 - TIE))
