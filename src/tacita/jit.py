@@ -1,13 +1,33 @@
 """The one way that this package compiles a function with Numba."""
 
+import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Tells someone at a terminal, once, why the first call is slow."""
+
+    is_due = True
+
+    def on_start(self, started: Any) -> None:
+        if self.is_due and started.data["dispatcher"].__module__.startswith("tacita."):
+            self.is_due = False
+            if sys.stderr is not None and sys.stderr.isatty():
+                print("tacita: compiling kernels for first use ...", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(function: F, **options: Any) -> F:

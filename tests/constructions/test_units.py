@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import tacita
-from tacita.inference.units import units
 from tacita.ir import scalar
 from tests import oracle
 
@@ -61,7 +60,7 @@ def test_the_units_compute_the_posterior(seed):
         if rng.random() < 0.5
     }
     outputs = [["v6"], ["v1", "v5"], [("v4", "v2")]][seed % 3]
-    expanded = units(tacita.compile(net, kinds, outputs), log_evidence=True)
+    expanded = tacita.compile(net, kinds, outputs).units(log_evidence=True)
     assert expanded.counts == Counter(unit.kind for unit in expanded.nodes)
     for _ in range(3):
         evidence = {name: oracle.random_finding(rng, net[name], k) for name, k in kinds.items()}
@@ -78,12 +77,12 @@ def test_a_reading_is_an_input():
     net = tacita.Network()
     net.add("A", ["no", "yes"], cpt=[0.5, 0.5])
     net.add("T", None, ["A"], tacita.Gaussian([0, 2], [1, 1]))
-    found = evaluate(units(tacita.compile(net, ["T"], ["A"])), {"T": 1.5, "T is observed": 1})
+    found = evaluate(tacita.compile(net, ["T"], ["A"]).units(), {"T": 1.5, "T is observed": 1})
     assert found["A=yes"] == pytest.approx(1 / (1 + math.exp(-1)))
 
 
 def test_a_classical_network_has_no_testing_units():
-    expanded = units(tacita.compile(tacita.examples.sprinkler(), ["wet"], ["rain"]))
+    expanded = tacita.compile(tacita.examples.sprinkler(), ["wet"], ["rain"]).units()
     assert set(expanded.counts) == {"input", "constant", "adder", "multiplier", "function"}
     assert [unit.label for unit in expanded.nodes if unit.kind == "input"] == ["wet=no", "wet=yes"]
     found = evaluate(expanded, {"wet=no": 0, "wet=yes": 1})
@@ -91,13 +90,13 @@ def test_a_classical_network_has_no_testing_units():
 
 
 def test_there_is_a_testing_unit_for_each_threshold():
-    expanded = units(tacita.compile(tacita.examples.figure_3b(), ["A"], ["D"]))
+    expanded = tacita.compile(tacita.examples.figure_3b(), ["A"], ["D"]).units()
     assert expanded.counts["test"] == 6
     assert "6 tests" in repr(expanded)
 
 
 def test_a_query_without_inputs_folds_to_constants():
-    expanded = units(tacita.compile(tacita.examples.sprinkler(), [], ["rain"]))
+    expanded = tacita.compile(tacita.examples.sprinkler(), [], ["rain"]).units()
     assert expanded.counts == {"constant": 2}
     assert evaluate(expanded, {}) == pytest.approx({"rain=no": 0.8, "rain=yes": 0.2})
 
@@ -105,7 +104,7 @@ def test_a_query_without_inputs_folds_to_constants():
 def test_a_layer_of_neurons_has_a_multiplier_for_each_weight():
     rng = np.random.default_rng(0)
     q = tacita.from_neural([rng.normal(size=(30, 20))], [rng.normal(size=20)])
-    counts = units(tacita.compile(q.network, dict.fromkeys(q.inputs, "observed"), q.outputs)).counts
+    counts = tacita.compile(q.network, dict.fromkeys(q.inputs, "observed"), q.outputs).units().counts
     assert counts["test"] == 20
     assert 600 <= counts["multiplier"] <= 700
 
@@ -114,4 +113,4 @@ def test_a_layer_of_neurons_has_a_multiplier_for_each_weight():
 def test_too_many_units_are_refused(monkeypatch, limit, advice):
     monkeypatch.setattr(scalar, limit, 10)
     with pytest.raises(tacita.TooLarge, match=advice):
-        _ = units(tacita.compile(tacita.examples.asia(), ["xray", "dysp"], ["lung"])).nodes
+        _ = tacita.compile(tacita.examples.asia(), ["xray", "dysp"], ["lung"]).units().nodes

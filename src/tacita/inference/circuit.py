@@ -17,6 +17,7 @@ from tacita.inference.arguments import Evidence, Target, findings, joint
 from tacita.inference.batches import run_source, thread_count
 from tacita.inference.plan import GENERALITY
 from tacita.inference.result import Result
+from tacita.inference.units import units
 from tacita.inference.variants import Variants
 from tacita.ir import Cost, Program
 from tacita.ir.scalar import Units
@@ -124,10 +125,20 @@ class Circuit:
         return self._variants.general().cost
 
     def units(self, *, log_evidence: bool = False) -> Units:
-        """`program` spelled out as the paper's scalar adders, multipliers and testing units."""
-        from tacita.inference.units import units
+        """`program` as the paper's scalar inputs, constants, adders, multipliers and testing units.
 
-        return units(self, log_evidence=log_evidence)
+        Work on parameters alone is folded into constants. The input "A=yes" is the likelihood of
+        that state. A continuous input has two units: its reading, or 0, and whether it has one.
+
+        Args:
+            log_evidence: Whether log Pr(e) is an output too. It is if the circuit has no other.
+
+        >>> from tacita.examples import figure_3b
+        >>> expanded = compile(figure_3b(), ["A"], ["B"]).units()
+        >>> expanded.counts["test"], list(expanded.outputs)
+        (2, ['B=no', 'B=yes'])
+        """
+        return units(self._query, self._variants.general(), log_evidence)
 
     def __call__(self, data: Any) -> Result:
         """The posteriors for each row of a data frame, a mapping of columns, or `Codes`."""

@@ -4,31 +4,17 @@ import itertools
 from collections.abc import Hashable
 
 from tacita.arrays import Floats
-from tacita.compiler import LOG_EVIDENCE
+from tacita.compiler import LOG_EVIDENCE, InputLayout, Query
 from tacita.engine import Machine
-from tacita.inference.circuit import Circuit
+from tacita.inference.plan import Plan
 from tacita.ir import Program, Stage, Value
 from tacita.ir.scalar import Labels, Units, check_expandable, expand
 from tacita.model import Node
 
 
-def units(circuit: Circuit, *, log_evidence: bool = False) -> Units:
-    """Expand a circuit to scalar inputs, constants, adders, multipliers and testing units.
-
-    Work on parameters alone is folded into constants. The input "A=yes" is the likelihood of that
-    state, so 1 or 0 for hard evidence, and 1 if A is missing. A continuous input has two units:
-    its reading, or 0, and whether it has one.
-
-    Args:
-        log_evidence: Whether log Pr(e) is an output too. It is if the circuit has no other.
-
-    >>> import tacita
-    >>> expanded = units(tacita.compile(tacita.examples.figure_3b(), ["A"], ["B"]))
-    >>> expanded.counts["test"], list(expanded.outputs)
-    (2, ['B=no', 'B=yes'])
-    """
-    check_expandable(program := circuit.program)
-    return expand(program, _folded(program), _labels(circuit, log_evidence))
+def units(query: Query, plan: Plan, log_evidence: bool) -> Units:
+    check_expandable(plan.program)
+    return expand(plan.program, _folded(plan.program), _labels(query, plan.layout, log_evidence))
 
 
 def _folded(program: Program) -> dict[Value, Floats]:
@@ -48,17 +34,16 @@ def _folded(program: Program) -> dict[Value, Floats]:
     return {value: results[value] for value in wanted}
 
 
-def _labels(circuit: Circuit, log_evidence: bool) -> Labels:
-    net = circuit.network
-    inputs = [_entries(net[name]) for name in circuit.inputs]
+def _labels(query: Query, layout: InputLayout, log_evidence: bool) -> Labels:
+    net = query.network
+    inputs = [_entries(net[name]) for name in query.inputs]
     reals = {
         place.start + i: label
-        for position, place in circuit._variants.general().layout.places.items()
+        for position, place in layout.places.items()
         for i, label in enumerate(inputs[position])
     }
     outputs: dict[Hashable, list[str]] = {}
-    for output in circuit.outputs:
-        names = (output,) if isinstance(output, str) else output
+    for names in query.outputs:
         states = itertools.product(*(_entries(net[name]) for name in names))
         outputs[names] = list(map(",".join, states))
     if log_evidence or not outputs:
