@@ -11,6 +11,10 @@ from tacita.compiler.stacks import LogStack, Stack
 from tacita.ir import Value
 from tacita.ir.ops import Unary
 
+DAMPING = 0.3
+"""The share of a sampled test's gradient that goes on into its belief. Along a chain of narrow
+tests the whole of it explodes."""
+
 
 @dataclass(frozen=True)
 class Linear:
@@ -69,8 +73,11 @@ class Sampled:
         b, size = stack.builder, stack.size
         controls = Controls(stack, evidence.layout.reserve(size), parameters.layout.reserve(size))
         self.controls.append(controls)
-        gap = b.subtract(*compared(stack, parameters))
-        z = b.multiply(gap, parameters.slice(controls.sharpness))
+        score, threshold = compared(stack, parameters)
+        if not is_logarithmic(stack, parameters):
+            fixed = b.apply(Unary.HOLD, score)
+            score = b.multiply(b.subtract(score, fixed), b.constant(DAMPING), onto=fixed)
+        z = b.multiply(b.subtract(score, threshold), parameters.slice(controls.sharpness))
         held = b.apply(Unary.HOLD, z)
         # (2 + z² / 4)⁻² is close to the logistic density, and needs no exponential.
         root = b.multiply(b.multiply(held, held), b.constant(0.25), onto=b.constant([2] * size))

@@ -114,7 +114,7 @@ class _Scoring:
 class Exact(_Scoring):
     """The circuits with the paper's hard tests. Each is compiled when it is first used.
 
-    They take the vector, and then 1 for the generative score or 0 for the discriminative one.
+    They take the vector, and then the weight of the inputs' log-probability in the score.
     Their totals start with the `COUNTS`: the weighted score of the possible rows, the number and
     the weight of the impossible ones, and the weight of all.
     """

@@ -1,11 +1,12 @@
 """Trains a network for one query: the cross-entropy of its targets, given its inputs.
 
 Without tests the loss is smooth, and L-BFGS minimises it from a generative start and some random
-ones. With tests it is a staircase in the thresholds, and has many poor minima:
+ones. With tests it is a staircase, and has many poor minima:
 
-1. Several starts run Adam with sampled tests (`descent`), which are hard going forward.
-2. The best few are polished: a line search on each threshold, L-BFGS on the rest, and a gentler
-   course of Adam, each kept only if it lowers the loss with hard tests.
+1. Several starts run Adam with sampled tests (`descent`), and then *settle*: a line search on
+   each threshold, and L-BFGS on the rest.
+2. The best few, and then fewer, are shaken: by a short course of Adam, or by a kick to some of
+   their numbers. The result settles, and is kept if it lowers the loss with hard tests.
 
 Starts compete on a sample. If the table is larger, the winner then trains on all of it.
 """
@@ -25,17 +26,20 @@ from tacita.learning.settings import affordable
 from tacita.learning.training import Training
 
 _BUDGET = 1e11
-"""The multiply-adds that a stage may spend on optional work: some seconds."""
+"""The multiply-adds that a stage may spend on optional work: about ten seconds."""
 _BURSTS = 10
-_WIDTHS = 0.5, 0.02
+_SETTLING = 15
+"""The gradients that L-BFGS takes when a point settles."""
+_KICKS = 4
+_HEATS = (6, 3), (3, 4), (1, 8)
+"""How many runs stay in each heat, and how many times they are shaken."""
 
 
 def train(training: Training, search: Search) -> None:
-    recipe = _Recipe(training, search)
     if training.has_tests or training.settings.input_noise:
-        recipe.with_minibatches()
+        _Minibatches(training, search).train()
     else:
-        recipe.smooth()
+        _Smooth(training, search).train()
 
 
 class _Recipe:
@@ -43,10 +47,47 @@ class _Recipe:
         self._training, self._search = training, search
         self._settings, self._sample = training.settings, training.sample
 
-    def smooth(self) -> None:
+    def _begin(self, number: int) -> Run:
+        """Relearned entries first start as they were. Every fourth start is generative."""
+        training = self._training
+        old = training.unknowns.layout.vector()[training.unknowns.links.places]
+        is_warm = not np.isnan(old).all()
+        has_likelihood = len(training.query.outputs) == 1 and not training.starts.neurons
+        if number == 0 and is_warm:
+            vector = training.start(noise=0.3, warm=True)
+        elif number % 4 == is_warm and has_likelihood:
+            vector = self._generative(is_first=number == is_warm)
+        elif number % 4 == 3:
+            vector = training.start(noise=1.0, copying=2.0, apart=1.0)
+        else:
+            vector = training.start(noise=0.5, copying=2.5)
+        return self._search.start(self._sample, self._sample.at(vector))
+
+    def _generative(self, is_first: bool) -> Floats:
+        """Hidden variables find their meaning far more surely when they must explain the inputs."""
+        training, aside = self._training, self._search.aside()
+        prior = self._sample.prior or 0.01 / self._sample.count
+        objective = dataclasses.replace(self._sample, generative=1.0, prior=prior)
+        restarts = None if is_first and training.has_hidden else 1
+        try:
+            likelihood.compete(training, aside, objective, restarts)
+        except KeyboardInterrupt:
+            if aside.runs:
+                self._search.start(self._sample, self._sample.at(aside.ranked[0].best.vector))
+            raise
+        return aside.ranked[0].best.vector
+
+
+class _Smooth(_Recipe):
+    def train(self) -> None:
         training, search, settings = self._training, self._search, self._settings
+        if training.has_hidden:
+            # A few labels are fitted in many ways, and smoothing alone would pick the blandest.
+            # So the inputs' probability counts too, by default as much as one row in all.
+            weight = min(10 * self._sample.prior, 0.1)
+            self._sample = dataclasses.replace(self._sample, generative=weight)
         passes = settings.steps or affordable(_BUDGET, self._sample.effort, 50, 1000)
-        most = affordable(_BUDGET / 2, passes * self._sample.effort, 1, 8)
+        most = affordable(_BUDGET / 2, passes * self._sample.effort, 1, 4)
         count = settings.restarts or (most if training.has_hidden else 1)
         for i in range(count):
             training.minimise(self._begin(i), passes)
@@ -55,23 +96,38 @@ class _Recipe:
             passes = settings.steps or affordable(_BUDGET, training.whole.effort, 20, 200)
             training.minimise(search.promote(training.whole), passes)
 
-    def with_minibatches(self) -> None:
-        training, search, settings = self._training, self._search, self._settings
-        effort, rate = self._descent.effort, settings.rate
-        wanted = max(2000, min(30 * self._sample.count // settings.batch, 8000))
-        steps = settings.steps or affordable(30 * _BUDGET, effort, 200, wanted)
-        count = settings.restarts or affordable(_BUDGET, steps * effort, 1, 24)
-        for i in range(count):
-            self._descend(self._begin(i), Schedule(steps, (rate, rate / 20), _WIDTHS))
-            search.done = 0.7 * (i + 1) / count
 
-        gentle = Schedule(max(steps // 3, 1), (rate / 5, rate / 50), (0.1, 0.01))
-        finalists = search.ranked[: max(1, count // 4)]
-        for run in finalists:
-            self._polish(run, gentle, _BUDGET / len(finalists))
-            search.done += 0.25 / len(finalists)
-        if training.share < 1:
-            self._descend(search.promote(training.whole), gentle)
+class _Minibatches(_Recipe):
+    def train(self) -> None:
+        training, search, settings = self._training, self._search, self._settings
+        effort, rate, size = self._descent.effort, settings.rate, training.unknowns.size
+        # More numbers need more steps, and a very great many need whole passes over the rows.
+        wanted = max(
+            min(200 + 15 * size, 2000), min(30 * training.whole.count // settings.batch, size, 8000)
+        )
+        steps = settings.steps or affordable(30 * _BUDGET, effort, 200, wanted)
+        count = settings.restarts or affordable(_BUDGET, steps * effort, 1, 16)
+        course = Schedule(steps, (rate, rate / 20), (0.5, 0.02))
+        for i in range(count):
+            run = self._begin(i)
+            self._descend(run, course, (0.5 if count > 1 else 1) / count, is_alone=count == 1)
+            if self._settling * count < _BUDGET:
+                self._settle(run)
+            if run.score < 1e-12:
+                return
+
+        shaking = steps // 2 * effort + (1 + _KICKS) * self._settling
+        for runs, shakes in _HEATS:
+            finalists = search.ranked[: min(runs, -(-count // 2))]
+            for run in finalists:
+                most = affordable(_BUDGET / 2, len(finalists) * shaking, 0, shakes)
+                self._shake(
+                    run, most, Schedule(steps // 2 + 1, (rate * 0.8, rate / 50), (0.04, 0.02))
+                )
+                search.done += 0.15 / len(finalists)
+        if training.share < 1 and count > 1:
+            gentle = Schedule(steps, (rate / 5, rate / 50), (0.04, 0.02))
+            self._descend(search.promote(training.whole), gentle, 0.05, is_alone=True)
 
     @cached_property
     def _descent(self) -> Descent:
@@ -86,56 +142,43 @@ class _Recipe:
             settings.input_noise,
         )
 
-    def _begin(self, number: int) -> Run:
-        """Relearned entries first start as they were. Every fourth start is generative."""
-        training = self._training
-        old = training.unknowns.layout.vector()[training.unknowns.links.places]
-        is_warm = not np.isnan(old).all()
-        if number == 0 and is_warm:
-            vector = training.start(noise=0.3, warm=True)
-        elif (
-            number % 4 == is_warm
-            and len(training.query.outputs) == 1
-            and not training.starts.neurons
-        ):
-            vector = self._generative(is_first=number == is_warm)
-        else:
-            vector = training.start(noise=0.5, copying=3.0)
-        return self._search.start(self._sample, self._sample.at(vector))
+    @cached_property
+    def _settling(self) -> float:
+        """The effort of settling. With input noise it is ruled out, since it would undo that."""
+        if self._settings.input_noise:
+            return np.inf
+        sweeping = self._training.thresholds.sweep_effort(self._sample.count)
+        return sweeping + _SETTLING * self._sample.effort
 
-    def _generative(self, is_first: bool) -> Floats:
-        """Hidden variables find their meaning far more surely when they must explain the inputs."""
-        training, aside = self._training, self._search.aside()
-        prior = self._sample.prior or 0.01 / self._sample.count
-        objective = dataclasses.replace(self._sample, generative=True, prior=prior)
-        likelihood.compete(
-            training, aside, objective, None if is_first and training.has_hidden else 1
-        )
-        return aside.ranked[0].best.vector
-
-    def _descend(self, run: Run, schedule: Schedule) -> None:
+    def _descend(self, run: Run, course: Schedule, work: float, is_alone: bool) -> None:
+        """A course of Adam, which is a share `work` of the whole. A lone run draws on all rows."""
         training, unknowns = self._training, self._training.unknowns
         state = self._descent.begin(unknowns.numbers(run.best.vector))
-        bursts = _BURSTS * (3 if self._search.validation else 1)
-        for stop in np.unique(np.linspace(0, schedule.steps, bursts + 1).astype(int))[1:].tolist():
-            rows = (self._sample if run.objective is self._sample else training.resampled()).rows
-            state = total(rows, self._descent, state, schedule, stop, training.seed())
+        bursts = min(course.steps // 100 + 1, _BURSTS) * (3 if self._search.validation else 1)
+        for stop in np.unique(np.linspace(0, course.steps, bursts + 1).astype(int))[1:].tolist():
+            rows = (training.resampled() if is_alone and training.share < 1 else self._sample).rows
+            state = total(rows, self._descent, state, course, stop, training.seed())
             training.pulled |= state.moments[1] > 1e-20
+            self._search.done += work / bursts
             if not run.record(run.objective.at(unknowns.vector(state.numbers))):
                 return
 
-    def _polish(self, run: Run, gentle: Schedule, budget: float) -> None:
-        training, sample = self._training, self._sample
-        if not training.has_tests or self._settings.input_noise:
-            return  # Fitting the clean rows exactly would undo what the noise is for.
-        effort = (
-            training.thresholds.sweep_effort(sample.count)
-            + 50 * sample.effort
-            + gentle.steps * self._descent.effort
-        )
-        for i in range(affordable(budget, effort, 0, 4)):
-            if i:
-                self._descend(run, gentle)
-            for _ in range(2):
-                run.record(sample.at(training.sweep(sample, run.best.vector)))
-                training.minimise(run, 50)
+    def _settle(self, run: Run) -> None:
+        run.record(self._sample.at(self._training.sweep(self._sample, run.best.vector)))
+        self._training.minimise(run, _SETTLING)
+
+    def _shake(self, run: Run, times: int, course: Schedule) -> None:
+        training, unknowns, rng = self._training, self._training.unknowns, self._training.rng
+        for _ in range(times):
+            for kick in range(1 + _KICKS):
+                numbers = unknowns.numbers(run.best.vector)
+                if kick:
+                    is_hit = rng.random(unknowns.size) < min(0.4, 6 / unknowns.size)
+                    numbers += is_hit * training.starts.gains * rng.normal(0, 1.5, unknowns.size)
+                else:
+                    call = self._descent.begin(numbers), course, course.steps, training.seed()
+                    numbers = total(self._sample.rows, self._descent, *call).numbers
+                point = self._sample.at(unknowns.vector(numbers))
+                self._settle(trial := self._search.aside().start(self._sample, point))
+                if trial.best.loss < run.best.loss and not run.record(trial.best):
+                    return

@@ -91,19 +91,19 @@ def fit(
 
     columns = Columns([net[name] for name in names], targets, weights)
     rows = open_rows(data, columns, thread_count(threads))
-    seen = every = _survey(rows, "data")
+    seen = every = _survey(rows, "data", bool(targets))
     if validation is not None:
         columns = dataclasses.replace(
             columns, weights=weights if isinstance(weights, str) else None
         )
         held_out = open_rows(validation, columns, thread_count(threads))
-        every += _survey(held_out, "validation data")
+        every += _survey(held_out, "validation data", bool(targets))
     kinds = dict(zip(query.inputs, every.kinds, strict=True))
     effort = min(50 * seen.rows, 10**6) + 4096
     exact = Exact(dataclasses.replace(query, inputs=kinds, free=unknowns.free, rows=effort))
     if smoothing is None:
         smoothing = 0.0 if seen.soft_labels else 0.1 if targets else 1.0
-    whole = Objective(exact, unknowns, rows, seen.rows, smoothing / seen.weight, not targets)
+    whole = Objective(exact, unknowns, rows, seen.rows, smoothing / seen.weight, float(not targets))
     checked = None if validation is None else whole.on(held_out, every.rows - seen.rows)
 
     training, interrupted = Training(whole, seen, settings), False
@@ -150,11 +150,12 @@ def _column_names(
     return names
 
 
-def _survey(rows: Rows, what: str) -> Survey:
+def _survey(rows: Rows, what: str, has_labels: bool) -> Survey:
     parts = list(rows.map(survey))
-    if any(part.rows for part in parts):
+    if any(part.rows and (has_labels or part.seen.any()) for part in parts):
         return sum(parts[1:], parts[0])
-    cause = "it has none" if not parts else "every row lacks a label or has weight 0"
+    lack = "lacks a label" if has_labels else "is empty"
+    cause = f"every row {lack} or has weight 0" if parts else "it has none"
     raise DataError(f"There are no usable rows in the {what}: {cause}.")
 
 

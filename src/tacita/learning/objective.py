@@ -38,7 +38,7 @@ class Objective:
 
     Attributes:
         prior: The pseudo-count of each free probability, for each unit of the rows' weight.
-        generative: Whether the inputs' probability counts, as well as the labels'.
+        generative: How much the inputs' log-probability counts beside the labels', from 0 to 1.
     """
 
     exact: Exact
@@ -46,12 +46,12 @@ class Objective:
     rows: Rows
     count: int
     prior: float
-    generative: bool
+    generative: float
 
     @property
     def charge(self) -> float:
         """The loss of an impossible row. Without tests no step can change which those are."""
-        return 0.0 if not self.exact.stacks else 1000.0 if self.generative else 30.0
+        return 0.0 if not self.exact.stacks else 1000.0 if self.generative == 1 else 30.0
 
     @property
     def effort(self) -> int:
@@ -62,7 +62,7 @@ class Objective:
         return dataclasses.replace(self, rows=rows, count=count)
 
     def parameters(self, vector: Floats) -> Floats:
-        return np.append(vector, float(self.generative))
+        return np.append(vector, self.generative)
 
     def at(self, vector: Floats, *, slopes: bool = False) -> Point:
         circuit = self.exact.slopes if slopes else self.exact.counts

@@ -42,4 +42,4 @@ class Settings:
 
 def affordable(budget: float, effort: float, least: int, most: int) -> int:
     """How many times something fits in a budget of multiply-adds, within bounds."""
-    return max(least, min(int(budget / effort), most))
+    return max(least, int(min(budget / effort, most)))

@@ -56,13 +56,20 @@ class Starts:
             gains[block.place] = self._gains(block)
         self.gains = gains[unknowns.links.places]
 
-    def random(self, rng: np.random.Generator, noise: float = 1.0, copying: float = 0.0) -> Floats:
-        """A start in which `above` and `below` are almost equal.
+    def random(
+        self,
+        rng: np.random.Generator,
+        noise: float = 1.0,
+        copying: float = 0.0,
+        apart: float = 0.05,
+    ) -> Floats:
+        """A valid vector.
 
         Args:
             noise: The deviation of the tables' logits.
             copying: How strongly each node follows its parents, so that a signal can get through
                 a long chain of hidden variables.
+            apart: The deviation of the logits of `below` from those of `above`.
         """
         unknowns = self._unknowns
         vector, above = np.zeros(unknowns.layout.size), dict[CPT, Floats]()
@@ -71,7 +78,7 @@ class Starts:
             if block.name == "above":
                 above[block.cpt] = values
             elif block.name == "below" and above.get(block.cpt, np.zeros(0)).shape == values.shape:
-                values = above[block.cpt] * rng.lognormal(0, 0.05, values.shape)
+                values = above[block.cpt] * rng.lognormal(0, apart, values.shape)
             vector[block.place] = values.ravel()
         return unknowns.vector(unknowns.numbers(vector))
 

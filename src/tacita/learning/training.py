@@ -74,9 +74,11 @@ class Training:
     def seed(self) -> int:
         return int(self.rng.integers(2**62))
 
-    def start(self, *, noise: float, copying: float = 0.0, warm: bool = False) -> Floats:
+    def start(
+        self, *, noise: float, copying: float = 0.0, apart: float = 0.05, warm: bool = False
+    ) -> Floats:
         """A random vector with thresholds that split the rows. `warm` keeps relearned entries."""
-        vector = self.starts.random(self.rng, noise, copying)
+        vector = self.starts.random(self.rng, noise, copying, apart)
         places = self.unknowns.places("log_odds")
         if warm:
             vector = self.starts.warm(vector)
