@@ -137,3 +137,13 @@ def test_importing_loads_nothing_heavy_and_every_public_name_exists():
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
     assert all(hasattr(tacita, name) for name in tacita.__all__)
+
+
+def test_a_loop_stops_compiling_even_if_evidence_on_everything_is_out_of_reach(monkeypatch):
+    net = models.band(6, np.random.default_rng(0))
+    net.add("unknown", [0, 1], ["v5"])
+    for name in ("v1", "v2", "v3"):
+        tacita.query(net, "v0", {name: 0})
+    expected = tacita.query(net.copy(), "v0", {"v1": 2, "v3": 1})
+    monkeypatch.delattr(tacita.inference.reuse, "Plan")
+    np.testing.assert_allclose(tacita.query(net, "v0", {"v1": 2, "v3": 1}), expected)

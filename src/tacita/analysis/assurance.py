@@ -14,11 +14,10 @@ from typing import Literal
 import numpy as np
 
 from tacita.analysis.dependence import Dependence
-from tacita.analysis.events import discrete_joint
 from tacita.analysis.structure import ancestral_part, names_in
 from tacita.arrays import Bools, Floats
 from tacita.compiler import LOG_EVIDENCE, Compilation, Compiled, Kind, Query
-from tacita.inference.arguments import Evidence, Target, findings
+from tacita.inference.arguments import Evidence, Target, findings, joint
 from tacita.inference.circuit import batch_query
 from tacita.inference.single import LOG_ODDS, Findings, answer_found, by_testing_node, compile_tests
 from tacita.ir import Value
@@ -88,7 +87,7 @@ def guarantees(
     rain is certainly yes.
     Inputs that cannot affect the answer: wind.
     """
-    targets = discrete_joint(net, target)
+    targets = joint(net, target)
     if inputs is None:
         taken = {*targets, *findings(net, given)}
         inputs = [node.name for node in net if node.name not in taken]

@@ -8,8 +8,8 @@ import numpy as np
 
 from tacita.arrays import Bools
 from tacita.compiler import Finding
-from tacita.errors import DataError, ModelError
-from tacita.inference.arguments import Target, joint
+from tacita.errors import DataError
+from tacita.inference.arguments import joint
 from tacita.model import Network, Node, State
 
 
@@ -27,7 +27,7 @@ class Event:
             raise DataError(
                 f"The target maps variables to states, like {{'A': 'yes'}}, not {states!r}."
             )
-        discrete_joint(net, states)
+        joint(net, states)
         codes = {}
         for name, state in states.items():
             try:
@@ -45,17 +45,6 @@ class Event:
         holds = np.zeros([net[name].size for name in self.names], dtype=bool)
         holds[self.codes] = True
         return holds.ravel()
-
-
-def discrete_joint(net: Network, target: Target) -> tuple[str, ...]:
-    """The variables of a target, checked without compiling it."""
-    names = joint(net, target)
-    for name in names:
-        if net[name].is_continuous:
-            raise ModelError(f"{name!r} is continuous. It can be evidence, but not a target.")
-    if len(set(names)) < len(names):
-        raise ModelError(f"The joint target {names} names a variable twice.")
-    return names
 
 
 def as_written(node: Node, finding: Finding) -> Any:

@@ -7,13 +7,12 @@ import numpy as np
 
 from tacita.analysis.dependence import Dependence
 from tacita.analysis.draws import density
-from tacita.analysis.events import discrete_joint
 from tacita.analysis.structure import names_in
 from tacita.analysis.trials import Trial, run_trials
 from tacita.arrays import Floats
 from tacita.compiler import Finding, Kind, Query
 from tacita.errors import DataError, listing
-from tacita.inference.arguments import Evidence, Target, findings
+from tacita.inference.arguments import Evidence, Target, findings, joint
 from tacita.inference.single import answer_found
 from tacita.model import Network, Node
 
@@ -44,7 +43,7 @@ def informative(
     >>> informative(net, "rain")
     {'wet': 1.0, 'wind': 0.0}
     """
-    names, found = discrete_joint(net, target), findings(net, evidence)
+    names, found = joint(net, target), findings(net, evidence)
     candidates = _candidates(net, among, taken={*names, *found})
     inputs: dict[str, Kind] = dict.fromkeys(candidates, "soft")
     dependence = Dependence(Query(net, inputs, found))

@@ -15,11 +15,9 @@ from tacita.compiler import LOG_EVIDENCE, Finding, Kind, Query
 from tacita.compiler.noisy import is_conjunction
 from tacita.errors import TooLarge
 from tacita.inference.plan import Plan, kind_of, widest
+from tacita.inference.reuse import TERMS_A_NODE
 from tacita.inference.single import Findings
 from tacita.model import Network
-
-_TERMS_A_NODE = 100_000
-"""A circuit dearer than this for each node is slower to run than a smaller one is to compile."""
 
 
 class Trial(NamedTuple):
@@ -76,9 +74,8 @@ def _layers(net: Network) -> list[list[str]]:
     depth: dict[str, int] = {}
     layers: dict[int, list[str]] = {}
     for node in net:
-        depth[node.name] = max(map(depth.__getitem__, node.parents), default=0) + is_conjunction(
-            node
-        )
+        above = max(map(depth.__getitem__, node.parents), default=0)
+        depth[node.name] = above + is_conjunction(node)
         layers.setdefault(depth[node.name], []).append(node.name)
     return list(layers.values())
 
@@ -92,7 +89,7 @@ def _plans(
 ) -> Iterator[Plan]:
     """Plans whose inputs together make up `inputs`."""
     given = {name: finding for name, finding in base.items() if name not in inputs}
-    most = _TERMS_A_NODE * len(net) if len(inputs) > 1 else math.inf
+    most = TERMS_A_NODE * len(net) if len(inputs) > 1 else math.inf
     try:
         plan = Plan(Query(net, inputs, given, (names,), memory=memory, most_terms=most))
     except TooLarge:

@@ -7,12 +7,11 @@ import numpy as np
 
 from tacita.analysis.dependence import Dependence
 from tacita.analysis.draws import Drawer, Passed, check_known, checked_count, chunks, generator
-from tacita.analysis.events import discrete_joint
 from tacita.analysis.structure import ancestral_part, ancestry
 from tacita.arrays import Bools, Floats
 from tacita.compiler import Query
 from tacita.errors import ImpossibleEvidence, TooLarge
-from tacita.inference.arguments import Evidence, Target, findings
+from tacita.inference.arguments import Evidence, Target, findings, joint
 from tacita.inference.distribution import Distribution
 from tacita.inference.single import Findings, passed_tests
 from tacita.memory import budget, check_budget
@@ -78,7 +77,7 @@ def estimate(
     >>> abs(rain["yes"] - 2 / 3) < 0.01, rain.standard_error.round(3).tolist()
     (True, [0.002, 0.002])
     """
-    names, found = discrete_joint(net, target), findings(net, evidence)
+    names, found = joint(net, target), findings(net, evidence)
     net = ancestral_part(net, [*names, *found])
     check_known(net)
     weighting = _Weighting(net, checked_count(samples, "samples", 1), generator(seed), memory)

@@ -29,7 +29,7 @@ from tacita.compiler.relevance import Question, cpt_bit
 from tacita.compiler.selection import Selection
 from tacita.compiler.solver import Solver
 from tacita.compiler.stacks import Stack
-from tacita.errors import ModelError, TooLarge
+from tacita.errors import TooLarge
 from tacita.ir import Program, Value, differentiate, ops, prune, verify
 from tacita.memory import budget, check_budget
 
@@ -118,11 +118,6 @@ class Compilation:
 
     def _variables(self, names: tuple[str, ...]) -> tuple[int, ...]:
         query = self.parts.query
-        for name in names:
-            if query.network[name].is_continuous:
-                raise ModelError(f"{name!r} is continuous. It can be evidence, but not a target.")
-        if len(set(names)) < len(names):
-            raise ModelError(f"The joint target {names} names a variable twice.")
         entries = math.prod((query.network[name].size for name in names), start=1.0)
         check_budget(24 * entries, budget(query.memory), f"The joint of {len(names)} variables")
         return tuple(self.parts.graph.number[name] for name in names)

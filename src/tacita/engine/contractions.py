@@ -76,29 +76,78 @@ def _contract(
     summed = columns + 2 * pool[at + 2]
     end = summed + 2 * pool[at + 3]
     blocks = summed if is_max else columns + 2 * _unblocked(work, pool[at + 2], pool[at + 3])
+    may_tile = v.width(source) > 1 and not (is_max or mode) and min(pool[at + 2], pool[at + 3]) > 2
     for i in range(outer, inner, 3):
-        for j in range(inner, columns, 3):
-            left = v.onward(work, a + pool[i] + pool[j])
+        j = inner
+        while j < columns:
             right = v.onward(source, b + pool[i + 1] + pool[j + 1])
-            row = out + pool[i + 2] + pool[j + 2]
-            if mode & OVER_ROWS and end - summed == 2:
-                # The gradient of a matrix: the sum is over the rows alone.
-                zero = v.zeros(work)
-                x = v.multiply(v.load(left, 0, 0, zero), v.load(work, LIVE, 0, zero))
-                for n in range(columns, summed, 2):
-                    _add_to_total(
-                        scalars, row + pool[n + 1], v.dot(x, v.load(right, pool[n], 0, zero))
-                    )
-                continue
-            for n in range(columns, blocks, 2):
-                total = _sum(left, v.onward(right, pool[n]), pool, summed, end, is_max)
-                deliver(work, scalars, row + pool[n + 1], 0, total, mode)
-            n = blocks
-            while n < summed:
-                # Seven or eight columns make two short blocks.
-                size = 4 if 0 < summed - n - 2 * BLOCK <= 4 else min(BLOCK, (summed - n) // 2)
-                _block(work, scalars, left, right, pool, (row, n, size, summed, end, mode))
-                n += 2 * size
+            if may_tile and j + 6 < columns and pool[j + 1] == pool[j + 4] == pool[j + 7]:
+                left, rows = v.onward(work, a + pool[i]), v.onward(work, out + pool[i + 2])
+                _tiles(rows, left, right, pool, (j, columns, summed, end))
+                j += 9
+            else:
+                left, row = v.onward(work, a + pool[i] + pool[j]), out + pool[i + 2] + pool[j + 2]
+                panel = row, columns, blocks, summed, end, mode
+                _panel(work, scalars, left, right, pool, panel, is_max)
+                j += 3
+
+
+@routine
+def _panel(
+    work: Cells, scalars: Cells, left: Cells, right: Cells, pool: Any, panel: Any, is_max: bool
+) -> None:
+    """One vector of `a` times a matrix of `b`."""
+    row, columns, blocks, summed, end, mode = panel
+    if mode & OVER_ROWS and end - summed == 2:
+        # The gradient of a matrix: the sum is over the rows alone.
+        zero = v.zeros(work)
+        x = v.multiply(v.load(left, 0, 0, zero), v.load(work, LIVE, 0, zero))
+        for n in range(columns, summed, 2):
+            _add_to_total(scalars, row + pool[n + 1], v.dot(x, v.load(right, pool[n], 0, zero)))
+        return
+    for n in range(columns, blocks, 2):
+        total = _sum(left, v.onward(right, pool[n]), pool, summed, end, is_max)
+        deliver(work, scalars, row + pool[n + 1], 0, total, mode)
+    n = blocks
+    while n < summed and not is_max:
+        # Seven or eight columns make two short blocks.
+        size = 4 if 0 < summed - n - 2 * BLOCK <= 4 else min(BLOCK, (summed - n) // 2)
+        _block(work, scalars, left, right, pool, (row, n, size, summed, end, mode))
+        n += 2 * size
+
+
+@routine
+def _tiles(out: Cells, left: Cells, right: Cells, pool: Any, place: Any) -> None:
+    """Three vectors of `a` times a matrix of `b` that varies by row, where loads are the limit.
+
+    A tile of 3 × 3 outputs takes six loads for nine products. The last may overlap the one before.
+    """
+    j, columns, summed, end = place
+    zero = v.register_zeros(out)
+    a0, a1, a2 = v.onward(left, pool[j]), v.onward(left, pool[j + 3]), v.onward(left, pool[j + 6])
+    for column in range(columns, summed, 6):
+        n = min(column, summed - 6)
+        b0, b1 = v.onward(right, pool[n]), v.onward(right, pool[n + 2])
+        b2 = v.onward(right, pool[n + 4])
+        for lane in range(0, v.width(out), v.width(zero)):
+            t0 = t1 = t2 = zero, zero, zero
+            for k in range(summed, end, 2):
+                p, q = pool[k], pool[k + 1]
+                ys = v.load(b0, q, lane, zero), v.load(b1, q, lane, zero), v.load(b2, q, lane, zero)
+                t0 = _three_terms(v.load(a0, p, lane, zero), ys, t0)
+                t1 = _three_terms(v.load(a1, p, lane, zero), ys, t1)
+                t2 = _three_terms(v.load(a2, p, lane, zero), ys, t2)
+            for m in range(3):
+                row, totals = pool[j + 3 * m + 2], t0 if m == 0 else t1 if m == 1 else t2
+                v.store(out, row + pool[n + 1], lane, totals[0])
+                v.store(out, row + pool[n + 3], lane, totals[1])
+                v.store(out, row + pool[n + 5], lane, totals[2])
+
+
+@routine
+def _three_terms(x: Lanes, ys: Any, totals: Any) -> Any:
+    first, second = v.multiply_add(x, ys[0], totals[0]), v.multiply_add(x, ys[1], totals[1])
+    return first, second, v.multiply_add(x, ys[2], totals[2])
 
 
 @routine

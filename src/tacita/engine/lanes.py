@@ -240,8 +240,17 @@ def zeros(_: Any, cells: Any) -> Any:
 @intrinsic
 def block_zeros(_: Any, cells: Any) -> Any:
     """Zero in as many lanes as fill two registers, the height of a matrix product's block."""
-    features = cpu_target.target_context.codegen().magic_tuple()[2]
-    return _zeros(cells, 16 if "+avx512f" in features else 8)
+    return _zeros(cells, 2 * _register_lanes())
+
+
+@intrinsic
+def register_zeros(_: Any, cells: Any) -> Any:
+    """Zero in as many lanes as fill one register."""
+    return _zeros(cells, _register_lanes())
+
+
+def _register_lanes() -> int:
+    return 8 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 4
 
 
 @intrinsic

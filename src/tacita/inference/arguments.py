@@ -7,7 +7,7 @@ import numpy as np
 
 from tacita.compiler import Finding
 from tacita.data import finding
-from tacita.errors import DataError, ImpossibleEvidence, listing
+from tacita.errors import DataError, ImpossibleEvidence, ModelError, listing
 from tacita.model import Network
 
 Evidence: TypeAlias = Mapping[str, Any]
@@ -28,11 +28,17 @@ def findings(net: Network, evidence: Evidence | None) -> dict[str, Finding]:
 
 
 def joint(net: Network, target: Target) -> tuple[str, ...]:
+    """The variables of a target: discrete, and each named once."""
     names = (
         tuple(target) if isinstance(target, Iterable) and not isinstance(target, str) else (target,)
     )
     if not names:
         raise DataError("A target needs at least one variable.")
+    for name in names:
+        if net[name].is_continuous:
+            raise ModelError(f"{name!r} is continuous. It can be evidence, but not a target.")
+    if len(set(names)) < len(names):
+        raise ModelError(f"The joint target {names} names a variable twice.")
     return tuple([net[name].name for name in names])
 
 

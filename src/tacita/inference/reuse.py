@@ -16,7 +16,7 @@ from typing import TypeAlias
 
 from tacita.compiler import Finding, Kind, Query
 from tacita.errors import Error
-from tacita.inference.plan import Compiler, Plan, kind_of
+from tacita.inference.plan import Compiler, Plan, kind_of, widest
 from tacita.model import Network
 
 Outputs: TypeAlias = tuple[tuple[str, ...], ...]
@@ -25,7 +25,7 @@ _PATIENCE = 2
 """How many special circuits are compiled before a general one is tried."""
 _KEPT = 32
 """The most circuits kept for one network."""
-_TERMS_A_NODE = 100_000
+TERMS_A_NODE = 100_000
 """Multiply-adds that take as long to run as one node takes to compile."""
 
 
@@ -34,9 +34,10 @@ class Plans:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._plans: OrderedDict[Hashable, Plan | None] = OrderedDict()
+        self._plans: OrderedDict[Hashable, Plan] = OrderedDict()
         self._misses: Counter[Hashable] = Counter()
-        self._soft: set[str] = set()
+        self._refused: set[Hashable] = set()
+        self._seen: dict[str, Kind] = {}
 
     def plan(
         self,
@@ -58,7 +59,8 @@ class Plans:
             if (plan := self._recall(special)) is not None:
                 return plan
 
-            self._soft.update(name for name, kind in inputs.items() if kind == "soft")
+            for name, kind in inputs.items():
+                self._seen[name] = widest(kind, self._seen.get(name, "optional"))
             self._misses[context, outputs] += 1
             self._misses[context] += is_marginal and self._misses[context, outputs] == 1
             if self._misses[context, outputs] > _PATIENCE:
@@ -66,39 +68,36 @@ class Plans:
             if plan is None and is_marginal and self._misses[context] > _PATIENCE:
                 everything = tuple((node.name,) for node in net if node.states)
                 plan = self._general((context, None), net, everything, memory, compiler)
-            if plan is None:
-                plan = Plan(Query(net, inputs, outputs=outputs, memory=memory), compiler)
-                self._keep(special, plan)
-            return plan
+            query = Query(net, inputs, outputs=outputs, memory=memory)
+            return plan or self._keep(special, Plan(query, compiler))
 
     def _general(
         self, key: Hashable, net: Network, outputs: Outputs, memory: int | None, compiler: Compiler
     ) -> Plan | None:
-        """A plan for evidence on any variable, unless that has been found to be too dear."""
-        if key in self._plans and self._plans[key] is None:
-            return None
-        inputs: dict[str, Kind] = {
-            node.name: "soft" if node.name in self._soft or node.is_continuous else "optional"
-            for node in net
+        """A plan for evidence on any variable, or else on any that has had some so far."""
+        everywhere: dict[str, Kind] = {
+            node.name: "soft" if node.is_continuous else "optional" for node in net
         }
-        most = _TERMS_A_NODE * len(net)
-        try:
-            query = Query(net, inputs, outputs=outputs, rows=1000, memory=memory, most_terms=most)
-            plan = Plan(query, compiler)
-        except Error:  # Too large, or it needs parameters that the question itself does not.
-            plan = None
-        self._keep(key, plan)
-        return plan
+        for is_whole, inputs in (True, everywhere | self._seen), (False, dict(self._seen)):
+            if (key, is_whole) not in self._refused:
+                most = TERMS_A_NODE * len(net)
+                query = Query(net, inputs, {}, outputs, rows=1000, memory=memory, most_terms=most)
+                try:
+                    return self._keep(key, Plan(query, compiler))
+                except Error:  # Too dear, or it needs parameters that the question itself does not.
+                    self._refused.add((key, is_whole))
+        return None
 
     def _recall(self, key: Hashable) -> Plan | None:
         if key in self._plans:
             self._plans.move_to_end(key)
         return self._plans.get(key)
 
-    def _keep(self, key: Hashable, plan: Plan | None) -> None:
+    def _keep(self, key: Hashable, plan: Plan) -> Plan:
         self._plans[key] = plan
         if len(self._plans) > _KEPT:
             self._plans.popitem(last=False)
+        return plan
 
 
 _PLANS: weakref.WeakKeyDictionary[Network, Plans] = weakref.WeakKeyDictionary()

@@ -1,22 +1,19 @@
-import io
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import tacita
 from tacita.cli import options
-from tacita.cli.output import counted, harmless, note, progress_bar, say_json, to_json
+from tacita.cli.output import counted, note, progress_bar, say_json
+from tacita.cli.rows import STANDARD_OUTPUT, row_writer
 from tacita.errors import DataError
 
 if TYPE_CHECKING:
     from tacita.tables import Scoring, TableStream
 
 commands = typer.Typer()
-
-_STANDARD_OUTPUT = "-"
 
 
 @commands.command()
@@ -36,7 +33,7 @@ def predict(
             help="A .csv, .tsv, .parquet or .xlsx file. By default, CSV on standard output.",
             show_default=False,
         ),
-    ] = _STANDARD_OUTPUT,
+    ] = STANDARD_OUTPUT,
     evidence: options.Evidence = None,
     evidence_file: options.EvidenceFile = None,
     log_evidence: Annotated[
@@ -78,10 +75,10 @@ def predict(
         told = [] if quiet else rows.notes
         for sentence in told:
             note(sentence)
-        shares_terminal = output == _STANDARD_OUTPUT and sys.stdout.isatty()
+        shares_terminal = output == STANDARD_OUTPUT and sys.stdout.isatty()
         with (
             options.connected(scheduler),
-            _writer(output, scoring.schema, json) as write,
+            row_writer(output, scoring.schema, json) as write,
             progress_bar(not quiet and not shares_terminal) as show,
             closing(scoring.run(circuit, write)) as counts,
         ):
@@ -109,42 +106,10 @@ def _report(scoring: "Scoring", table: "TableStream", output: str, json: bool, q
             f"Warning: impossible evidence in {counted(scoring.impossible, 'row')}, first at "
             f"{scoring.first_impossible}. Such rows have empty probabilities."
         )
-    if output == _STANDARD_OUTPUT:
+    if output == STANDARD_OUTPUT:
         return
     if json:
         counts = {"rows": scoring.rows, "impossible_rows": scoring.impossible}
         say_json({"output": output, **counts, "evidence": table.columns})
     elif not quiet:
         note(f"Wrote {counted(scoring.rows, 'row')} to {output}.")
-
-
-def _writer(output: str, schema: Any, json: bool) -> AbstractContextManager[Callable[[Any], None]]:
-    from tacita.tables import writing_table
-
-    if output != _STANDARD_OUTPUT:
-        return writing_table(output, schema)
-    if json:
-        return _json_rows()
-    return writing_table(_Terminal() if sys.stdout.isatty() else output, schema)
-
-
-@contextmanager
-def _json_rows() -> Iterator[Callable[[Any], None]]:
-    """Print a JSON array, with an object for each row on a line of its own."""
-    separator = "\n"
-
-    def write(rows: Any) -> None:
-        nonlocal separator
-        sys.stdout.write(separator + ",\n".join(map(to_json, rows.to_pylist())))
-        separator = ",\n"
-
-    sys.stdout.write("[")
-    yield write
-    print("\n]", flush=True)
-
-
-class _Terminal(io.BytesIO):
-    """Standard output where a person reads it, so that a cell cannot drive the terminal."""
-
-    def write(self, data: Any) -> int:
-        return sys.stdout.write(harmless(str(data, "utf-8")))

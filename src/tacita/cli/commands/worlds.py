@@ -8,8 +8,8 @@ import typer
 
 import tacita
 from tacita.cli import options
-from tacita.cli.commands.predict import _writer
 from tacita.cli.output import aligned, by_state, counted, note, say, say_json
+from tacita.cli.rows import row_writer
 from tacita.errors import DataError, ImpossibleEvidenceWarning, listing
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ def sample(
     frame = tacita.sample(net, rows, seed, evidence=findings, memory=memory)
     schema = pa.schema([(name, _column(frame[name].array[:0]).type) for name in frame])
     step = max(1, _CELLS_AT_ONCE // max(len(net), 1))
-    with _writer(output, schema, json) as write:
+    with row_writer(output, schema, json) as write:
         for start in range(0, rows, step):
             columns = [_column(frame[name].array[start : start + step]) for name in frame]
             write(pa.record_batch(columns, schema=schema))
@@ -205,7 +205,7 @@ def _complete(table: "TableStream", circuit: "MostProbableCircuit", output: str,
     kinds = [*(pa.string() for _ in circuit.variables), pa.float64()]
     schema = pa.schema([*table.schema, *zip(names, kinds, strict=True)])
     count, impossible, first = 0, 0, None
-    with _writer(output, schema, json) as write:
+    with row_writer(output, schema, json) as write:
         for chunk in table:
             ignoring = warnings.catch_warnings(action="ignore", category=ImpossibleEvidenceWarning)
             with table.placing(chunk.positions), ignoring:
