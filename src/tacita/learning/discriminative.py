@@ -31,7 +31,7 @@ _BURSTS = 10
 _SETTLING = 15
 """The gradients that L-BFGS takes when a point settles."""
 _KICKS = 4
-_HEATS = (6, 3), (3, 4), (1, 8)
+_HEATS = (6, 3), (3, 4), (1, 6)
 """How many runs stay in each heat, and how many times they are shaken."""
 
 
@@ -103,10 +103,10 @@ class _Minibatches(_Recipe):
         effort, rate, size = self._descent.effort, settings.rate, training.unknowns.size
         # More numbers need more steps, and a very great many need whole passes over the rows.
         wanted = max(
-            min(200 + 15 * size, 2000), min(30 * training.whole.count // settings.batch, size, 8000)
+            min(200 + 20 * size, 3500), min(30 * training.whole.count // settings.batch, size, 8000)
         )
         steps = settings.steps or affordable(30 * _BUDGET, effort, 200, wanted)
-        count = settings.restarts or affordable(_BUDGET, steps * effort, 1, 16)
+        count = settings.restarts or affordable(_BUDGET, steps * effort, 1, 20)
         course = Schedule(steps, (rate, rate / 20), (0.5, 0.02))
         for i in range(count):
             run = self._begin(i)
@@ -116,14 +116,12 @@ class _Minibatches(_Recipe):
             if run.score < 1e-12:
                 return
 
-        shaking = steps // 2 * effort + (1 + _KICKS) * self._settling
+        shaking = steps // 3 * effort + (1 + _KICKS) * self._settling
         for runs, shakes in _HEATS:
             finalists = search.ranked[: min(runs, -(-count // 2))]
             for run in finalists:
                 most = affordable(_BUDGET / 2, len(finalists) * shaking, 0, shakes)
-                self._shake(
-                    run, most, Schedule(steps // 2 + 1, (rate * 0.8, rate / 50), (0.04, 0.02))
-                )
+                self._shake(run, most, steps // 3 + 1)
                 search.done += 0.15 / len(finalists)
         if training.share < 1 and count > 1:
             gentle = Schedule(steps, (rate / 5, rate / 50), (0.04, 0.02))
@@ -167,18 +165,32 @@ class _Minibatches(_Recipe):
         run.record(self._sample.at(self._training.sweep(self._sample, run.best.vector)))
         self._training.minimise(run, _SETTLING)
 
-    def _shake(self, run: Run, times: int, course: Schedule) -> None:
-        training, unknowns, rng = self._training, self._training.unknowns, self._training.rng
+    def _shake(self, run: Run, times: int, steps: int) -> None:
+        """Try other points near a run's best, until that has twice brought next to nothing."""
+        losses = [np.inf, run.best.loss]
         for _ in range(times):
             for kick in range(1 + _KICKS):
-                numbers = unknowns.numbers(run.best.vector)
-                if kick:
-                    is_hit = rng.random(unknowns.size) < min(0.4, 6 / unknowns.size)
-                    numbers += is_hit * training.starts.gains * rng.normal(0, 1.5, unknowns.size)
-                else:
-                    call = self._descent.begin(numbers), course, course.steps, training.seed()
-                    numbers = total(self._sample.rows, self._descent, *call).numbers
-                point = self._sample.at(unknowns.vector(numbers))
+                numbers = self._training.unknowns.numbers(run.best.vector)
+                numbers = self._kicked(numbers) if kick else self._reheated(numbers, steps)
+                point = self._sample.at(self._training.unknowns.vector(numbers))
                 self._settle(trial := self._search.aside().start(self._sample, point))
                 if trial.best.loss < run.best.loss and not run.record(trial.best):
                     return
+            losses.append(run.best.loss)
+            if losses[-1] > 0.998 * losses[-3]:
+                return
+
+    def _kicked(self, numbers: Floats) -> Floats:
+        rng, size = self._training.rng, len(numbers)
+        is_hit = rng.random(size) < min(0.4, 6 / size)
+        return numbers + is_hit * self._training.starts.gains * rng.normal(0, 1.5, size)
+
+    def _reheated(self, numbers: Floats, steps: int) -> Floats:
+        rng, rate = self._training.rng, self._settings.rate
+        course = Schedule(
+            steps, (rate * rng.uniform(0.1, 0.8), rate / 50), (rng.uniform(0.02, 0.1), 0.02)
+        )
+        state = self._descent.begin(numbers)
+        return total(
+            self._sample.rows, self._descent, state, course, steps, self._training.seed()
+        ).numbers

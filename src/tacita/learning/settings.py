@@ -11,14 +11,14 @@ from tacita.errors import DataError
 class Settings:
     """See `fit`. None leaves a choice to the size of the problem."""
 
-    seed: int
-    smoothing: float | None
-    restarts: int | None
-    steps: int | None
-    batch: int
-    rate: float
-    input_noise: float
-    patience: int
+    seed: int = 0
+    smoothing: float | None = None
+    restarts: int | None = None
+    steps: int | None = None
+    batch: int = 256
+    rate: float = 0.05
+    input_noise: float = 0.0
+    patience: int = 10
 
     def __post_init__(self) -> None:
         for name, least in {
