@@ -68,8 +68,8 @@ def informative(
         rows[trial.variable].append(chance * posterior)
 
     bits = dict.fromkeys(candidates, 0.0)
-    for name, joint in (joints | rows).items():
-        bits[name] = _mutual_information(np.reshape(joint, (-1, values[names].size)))
+    for name, table in (joints | rows).items():
+        bits[name] = _mutual_information(np.reshape(table, (-1, values[names].size)))
     return dict(sorted(bits.items(), key=lambda item: -item[1]))
 
 

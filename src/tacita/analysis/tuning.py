@@ -95,11 +95,11 @@ def smallest_change(
     relevant = {net[name].cpt for name in allowed if net[name].cpt.is_known}
     nodes = net if among is None else [net[name] for name in names_in(net, among)]
     chosen = {node.cpt: node for node in reversed(list(nodes)) if node.cpt in relevant}
-    best = _Search(net, event, float(value), found, by, memory).run(list(chosen.values())[::-1])
-    return None if best is None else _change(net, best)
+    best = Search(net, event, float(value), found, by, memory).run(list(chosen.values())[::-1])
+    return None if best is None else change_of(net, best)
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     """A value for one entry of one of a node's arrays."""
 
     node: Node
@@ -122,7 +122,7 @@ class _Entry(NamedTuple):
         return values
 
 
-class _Search:
+class Search:
     def __init__(
         self,
         net: Network,
@@ -134,13 +134,13 @@ class _Search:
     ) -> None:
         self._net, self._event, self._wanted, self._by = net, event, wanted, by
         self._found, self._memory = found, memory
-        self._slopes = Slopes(net, event, found, memory, with_evidence=True)
-        self._tolerance = _REACHED * (wanted or self._slopes.probability)
+        self.slopes = Slopes(net, event, found, memory, with_evidence=True)
+        self._tolerance = _REACHED * (wanted or self.slopes.probability)
 
-    def run(self, nodes: list[Node]) -> _Entry | None:
+    def run(self, nodes: list[Node]) -> Entry | None:
         users = self._net.cpts
-        arrays = [(node, name) for node in nodes for name in _probabilities(node)]
-        if arrays and math.isclose(self._slopes.probability, self._wanted, rel_tol=1e-14):
+        arrays = [(node, name) for node in nodes for name in probabilities(node)]
+        if arrays and math.isclose(self.slopes.probability, self._wanted, rel_tol=1e-14):
             return next(_entries(*arrays[0]))
         private = [(node, name) for node, name in arrays if len(users[node.cpt]) == 1]
         shared = [(node, name) for node, name in arrays if len(users[node.cpt]) > 1]
@@ -155,14 +155,14 @@ class _Search:
                     least, best = distance, entry
         return best
 
-    def _solved(self, arrays: list[tuple[Node, str]]) -> Iterator[tuple[float, _Entry]]:
+    def _solved(self, arrays: list[tuple[Node, str]]) -> Iterator[tuple[float, Entry]]:
         """The entries that reach the value if the tests keep their outcomes, the nearest first."""
-        gap = self._wanted - self._slopes.probability
-        solutions: list[tuple[float, _Entry]] = []
+        gap = self._wanted - self.slopes.probability
+        solutions: list[tuple[float, Entry]] = []
         for node, name in arrays:
-            before = _probabilities(node)[name]
-            slope = self._slopes.of(node, name).ravel()
-            growth = self._slopes.of(node, name, EVIDENCE_SLOPES).ravel()
+            before = probabilities(node)[name]
+            slope = self.slopes.of(node, name).ravel()
+            growth = self.slopes.of(node, name, EVIDENCE_SLOPES).ravel()
             with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
                 step = gap / (slope - gap * growth)
                 is_possible = 1 + step * growth > 1e-12
@@ -171,19 +171,19 @@ class _Search:
             (valid,) = np.nonzero(is_possible & (np.abs(after - 0.5) <= 0.5 + 1e-12))
             after = after[valid].clip(0, 1)
             distances = self._distance(before[valid], after)
-            entries = map(partial(_Entry, node, name), valid.tolist(), after.tolist())
+            entries = map(partial(Entry, node, name), valid.tolist(), after.tolist())
             solutions += zip(distances.tolist(), entries, strict=True)
         # The two entries of a binary row need the same change. Rounding must not pick between them.
         return iter(sorted(solutions, key=lambda solution: float(f"{solution[0]:.9e}")))
 
-    def _searched(self, start: _Entry, end: float, within: float) -> _Entry | None:
+    def _searched(self, start: Entry, end: float, within: float) -> Entry | None:
         """The nearest solution on the way from `start` to `end`, looking as far as `within`."""
         from scipy.optimize import brentq
 
         def miss(after: float) -> float:
-            return self._posterior(start._replace(after=after)) - self._wanted
+            return self.posterior(start._replace(after=after)) - self._wanted
 
-        near, near_miss = start.after, self._slopes.probability - self._wanted
+        near, near_miss = start.after, self.slopes.probability - self._wanted
         # The last step stops just short, since the evidence may be impossible at the end itself.
         for share in np.minimum(np.linspace(0, 1, _GRID + 1)[1:] ** 2, 1 - 1e-12).tolist():
             if self._distance(start.after, near) > within:
@@ -204,10 +204,10 @@ class _Search:
             gap = np.log(after) - np.log1p(-after) - np.log(before) + np.log1p(-before)
         return np.where(after == before, 0, np.abs(gap))
 
-    def _reaches(self, entry: _Entry) -> bool:
-        return abs(self._posterior(entry) - self._wanted) <= self._tolerance
+    def _reaches(self, entry: Entry) -> bool:
+        return abs(self.posterior(entry) - self._wanted) <= self._tolerance
 
-    def _posterior(self, entry: _Entry) -> float:
+    def posterior(self, entry: Entry) -> float:
         """The posterior with one entry changed, and the tests run anew. NaN if impossible."""
         plan, names = self._plan, self._event.names
         vector = plan.parameters.vector()
@@ -223,7 +223,7 @@ class _Search:
         return Plan(Query(net, {}, self._found, outputs, known_entries(net), memory=self._memory))
 
 
-def _probabilities(node: Node) -> dict[str, Floats]:
+def probabilities(node: Node) -> dict[str, Floats]:
     """Those of a node's arrays that hold probabilities which can change, flat."""
     domains, arrays = node.cpt.domains, {}
     for name, values in node.cpt.parameters.items():
@@ -234,13 +234,13 @@ def _probabilities(node: Node) -> dict[str, Floats]:
     return arrays
 
 
-def _entries(node: Node, array: str) -> Iterator[_Entry]:
+def _entries(node: Node, array: str) -> Iterator[Entry]:
     """Each entry of an array, at the value that it has."""
-    values = _probabilities(node)[array].tolist()
-    return (_Entry(node, array, position, value) for position, value in enumerate(values))
+    values = probabilities(node)[array].tolist()
+    return (Entry(node, array, position, value) for position, value in enumerate(values))
 
 
-def _change(net: Network, entry: _Entry) -> Change:
+def change_of(net: Network, entry: Entry) -> Change:
     node, moved = entry.node, entry.moved()
     cpt = node.cpt.with_parameters(**{entry.array: moved})
     changed = net.with_cpts({user.name: cpt for user in net.cpts[node.cpt]})

@@ -138,12 +138,14 @@ class _Weighting:
         cpt = node.cpt
         assert isinstance(cpt, TestingCPT)
         tested = cpt.tested(node.family) if isinstance(cpt, Gate) else {}
-        joint = self.posterior(list(tested) or node.parents, {name: found[name] for name in seen})
+        estimate = self.posterior(
+            list(tested) or node.parents, {name: found[name] for name in seen}
+        )
         at = tuple(tested.values())
-        belief, error = np.asarray(joint)[at], joint.standard_error[at]
+        belief, error = np.asarray(estimate)[at], estimate.standard_error[at]
         self._passed[node.name] = np.asarray(belief >= cpt.threshold * (1 - TIE))
         # A state that was never drawn has no spread, yet may be as likely as one sample.
-        doubt = _DOUBT * (error + 1 / joint.effective_samples)
+        doubt = _DOUBT * (error + 1 / estimate.effective_samples)
         return bool(np.all((np.abs(belief - cpt.threshold) > doubt) | (cpt.log_odds == -np.inf)))
 
 

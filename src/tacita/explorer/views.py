@@ -12,10 +12,11 @@ from tacita.compiler import Finding
 from tacita.data import finding
 from tacita.errors import DataError, ImpossibleEvidence, ModelError
 from tacita.inference import marginals
+from tacita.inference.distribution import percents
 from tacita.model import Network, Node
 from tacita.pictures import cards
 from tacita.pictures.excerpt import MOST_NODES, NEIGHBOURS, excerpt, fits
-from tacita.pictures.text import label, percents
+from tacita.pictures.text import label
 
 MOST_TESTS = 64
 """How many of one node's tests the page lists."""
@@ -123,7 +124,7 @@ class Views:
         }
         return {
             "beliefs": beliefs,
-            "percents": list(map(percents, beliefs)),
+            "percents": [percents(belief, decimals=1) for belief in beliefs],
             "tests": tests,
             "logEvidence": posteriors.log_evidence,
         }

@@ -61,19 +61,30 @@ class Distribution(Mapping[Any, float]):
 
     def __repr__(self) -> str:
         labels = [", ".join(map(str, states)) for states in itertools.product(*self.states)]
-        width = max(map(len, labels))
+        width, values = max(map(len, labels)), self._values.ravel().tolist()
         lines = [
-            f"  {label:<{width}}  {_percent(p):>7}  {'█' * round(p * _BAR)}".rstrip()
-            for label, p in zip(labels, self._values.ravel().tolist(), strict=True)
+            f"  {label:<{width}}  {figure:>7}  {'█' * round(p * _BAR)}".rstrip()
+            for label, p, figure in zip(labels, values, percents(values), strict=True)
         ]
         return "\n".join([", ".join(self.variables), *lines])
 
 
-def _percent(p: float) -> str:
-    """A percentage that shows 0 and 100 only for certainty."""
-    if 0 < p < 5e-5:
-        return "<0.01%"
-    return ">99.99%" if 1 - 5e-5 <= p < 1 else f"{p:.2%}"
+def percents(distribution: Sequence[float], decimals: int = 2) -> list[str]:
+    """Percentages that show 0 and 100 only for certainty, which the zeros decide.
+
+    >>> percents([1 - 1e-16, 0]), percents([1, 1e-30]), percents([0.25, 0.75], decimals=1)
+    (['100%', '0%'], ['>99.99%', '<0.01%'], ['25.0%', '75.0%'])
+    """
+    least, is_certain = 10.0 ** -(decimals + 2), sum(p > 0 for p in distribution) == 1
+
+    def percent(p: float) -> str:
+        if is_certain or p == 0:
+            return f"{p > 0:.0%}"
+        if p < least / 2:
+            return f"<{least:.{decimals}%}"
+        return f">{1 - least:.{decimals}%}" if p >= 1 - least / 2 else f"{p:.{decimals}%}"
+
+    return list(map(percent, distribution))
 
 
 class Marginals(Mapping[str, Distribution]):

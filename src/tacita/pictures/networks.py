@@ -8,6 +8,7 @@ import numpy as np
 from tacita.analysis import decisions
 from tacita.compiler import Finding
 from tacita.inference.arguments import Evidence, findings
+from tacita.inference.distribution import percents
 from tacita.inference.single import answer_found
 from tacita.model import Network, Node
 from tacita.pictures import cards, palette
@@ -15,7 +16,7 @@ from tacita.pictures.canvas import Canvas
 from tacita.pictures.cards import FIGURE, HEADER, PADDING, ROW, TEST, TEST_SIZE, Verdict
 from tacita.pictures.excerpt import NEIGHBOURS, excerpt, fits
 from tacita.pictures.picture import Picture
-from tacita.pictures.text import label, number, percents, text_width
+from tacita.pictures.text import label, number, text_width
 
 LEGIBLE = 80
 """The most nodes that are drawn unless more are asked for."""
@@ -128,7 +129,7 @@ class _Card:
             rows = [*(rows[i] for i in sorted(kept)), others]
             left = max(left, PADDING + text_width(others[0], 12) + 8)
         colour = palette.BELIEF if self.finding is None else palette.EVIDENCE
-        figures = percents([p for _, p in rows])
+        figures = percents([p for _, p in rows], decimals=1)
         for i, (state, p) in enumerate(rows):
             middle = HEADER + PADDING / 2 + ROW * (i + 0.5)
             self.canvas.text(PADDING, middle, state)

@@ -1,7 +1,6 @@
 """Labels: users' names made safe to show, their widths, and numbers as people read them."""
 
 import unicodedata
-from collections.abc import Sequence
 
 MOST_LETTERS = 36
 
@@ -37,29 +36,6 @@ def _ems(letter: str) -> float:
     if unicodedata.east_asian_width(letter) in "WF":
         return 1.05
     return 0.72 if letter.isupper() else 0.61
-
-
-def percent(p: float) -> str:
-    """A percentage that shows 0 and 100 only for certainty.
-
-    >>> [percent(p) for p in (0, 1e-9, 0.25, 1 - 1e-9, 1)]
-    ['0%', '<0.1%', '25.0%', '>99.9%', '100%']
-    """
-    if p in (0, 1):
-        return f"{p:.0%}"
-    if p < 5e-4:
-        return "<0.1%"
-    return ">99.9%" if p >= 1 - 5e-4 else f"{p:.1%}"
-
-
-def percents(distribution: Sequence[float]) -> list[str]:
-    """Each entry's `percent`. Rounding can move one to or from 1, so zeros decide certainty.
-
-    >>> percents([1 - 1e-16, 0]), percents([1, 1e-30])
-    (['100%', '0%'], ['>99.9%', '<0.1%'])
-    """
-    is_certain = sum(p > 0 for p in distribution) == 1
-    return [percent(float(p > 0) if is_certain else min(p, 1 - 1e-9)) for p in distribution]
 
 
 def number(value: float) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from tacita.analysis.events import Event
 from tacita.analysis.gradient import EVIDENCE_SLOPES
 from tacita.analysis.structure import ancestry
-from tacita.analysis.tuning import Change, _change, _Entry, _probabilities, _Search
+from tacita.analysis.tuning import Change, Entry, Search, change_of, probabilities
 from tacita.arrays import Floats
 from tacita.inference.single import Findings
 from tacita.model import Network
@@ -31,39 +31,38 @@ class Swing(NamedTuple):
 
     @property
     def label(self) -> str:
-        entry = repr(self.up).removeprefix("Change ").rpartition(" from ")[0]
-        return f"{entry} = {number(self.up.before)}"
+        return f"{self.up.parameter} = {number(self.up.before)}"
 
 
 def swings(
     net: Network, event: Event, found: Findings, factor: float, top: int
 ) -> tuple[float, list[Swing]]:
     """The posterior, and its `top` widest swings, with at most one for each row of a CPT."""
-    search = _Search(net, event, math.nan, found, "log_odds", None)
-    posterior = search._slopes.probability
+    search = Search(net, event, math.nan, found, "log_odds", None)
+    posterior = search.slopes.probability
     count = max(3 * top, TRIED_FOR_TESTS * any(node.is_testing for node in net))
     tried = []
     for down, up in _leading(net, search, ancestry(net, [*event.names, *found]), factor, count):
-        ends = search._posterior(down), search._posterior(up)
+        ends = search.posterior(down), search.posterior(up)
         if (width := np.ptp([posterior, *ends])) > 1e-12:
             tried.append((width, up, ends))
     tried.sort(key=lambda swing: -swing[0])
-    return posterior, [Swing(_change(net, up), *ends) for _, up, ends in tried[:top]]
+    return posterior, [Swing(change_of(net, up), *ends) for _, up, ends in tried[:top]]
 
 
 def _leading(
-    net: Network, search: _Search, relevant: set[str], factor: float, count: int
-) -> list[tuple[_Entry, _Entry]]:
+    net: Network, search: Search, relevant: set[str], factor: float, count: int
+) -> list[tuple[Entry, Entry]]:
     """Entries lowered and raised, by their swing if tests kept their outcomes."""
     candidates = []
     for node in {node.cpt: node for node in net if node.name in relevant}.values():
-        for array, before in _probabilities(node).items():
+        for array, before in probabilities(node).items():
             down, up = _scaled(before, 1 / factor), _scaled(before, factor)
             steps = np.array([down, up]) - before
             if node.cpt.domains[array] == "log_probability":
                 steps /= np.where(before > 0, before, 1)  # Its slopes are by the logs.
-            slope = search._slopes.of(node, array).ravel()
-            growth = search._slopes.of(node, array, EVIDENCE_SLOPES).ravel()
+            slope = search.slopes.of(node, array).ravel()
+            growth = search.slopes.of(node, array, EVIDENCE_SLOPES).ravel()
             moves = slope * steps / np.maximum(1 + growth * steps, 1e-300)
             widths = np.where(down < up, np.abs(moves[1] - moves[0]).round(13), -1)
             rows = widths.reshape(-1, node.size if node.cpt.domains[array] == "rows" else 1)
@@ -71,7 +70,7 @@ def _leading(
             best = (np.arange(len(rows)) + 1) * rows.shape[1] - 1 - rows[:, ::-1].argmax(axis=1)
             for i in best[np.argsort(-widths[best])[:count]].tolist():
                 if widths[i] >= 0:
-                    ends = _Entry(node, array, i, down[i]), _Entry(node, array, i, up[i])
+                    ends = Entry(node, array, i, down[i]), Entry(node, array, i, up[i])
                     candidates.append((widths[i], ends))
     return [ends for _, ends in sorted(candidates, key=lambda pair: -pair[0])[:count]]
 
