@@ -30,13 +30,13 @@ def test_weighted_counts(fit):
     assert status == 0 and "never reached: B (2)" in err
 
 
-@pytest.mark.filterwarnings("default:.*not trained on")
+@pytest.mark.filterwarnings("default:.*were not used")
 def test_a_target_with_json(fit):
     status, out, err = fit("--target", "b", "--validation", "t.csv", "--json", "--quiet")
     figures = json.loads(out)
     assert (status, figures["rows"], figures["unlabelled_rows"]) == (0, 2, 1)
     assert figures["validation_loss"] == pytest.approx(np.log(2), abs=1e-3)
-    assert err.startswith("Warning: Of 3 rows, 1 have no label")
+    assert err.startswith("Warning: Of 3 rows in the data, 1 have no label")
 
 
 @pytest.mark.parametrize(

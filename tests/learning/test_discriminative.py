@@ -47,7 +47,7 @@ def test_sampled_tests_are_hard_forward_and_nearly_sigmoid_backward():
         assert slope == pytest.approx(expected, rel=0.02)
 
 
-@pytest.mark.filterwarnings("ignore:.*not trained on")
+@pytest.mark.filterwarnings("ignore:.*were not used")
 @pytest.mark.parametrize("seed", range(12))
 def test_any_network_keeps_what_is_known_and_reports_its_hard_loss(seed):
     rng = np.random.default_rng(seed)

@@ -136,7 +136,9 @@ def test_learn_frees_the_nodes_named():
 def test_rows_that_cannot_be_used_are_counted_and_reported():
     net = pair([[1, 0], [None, None]])
     data = {"A": ["no", "no", "yes", "yes", "yes"], "B": ["no", "yes", "no", "yes", None]}
-    with pytest.warns(UnusedRowsWarning, match="Of 5 rows, 1 have no label and 1 have prob"):
+    with pytest.warns(
+        UnusedRowsWarning, match="Of 5 rows in the data, 1 have no label and 1 have prob"
+    ):
         fitted = tacita.fit(net, data, "B")
     assert (fitted.rows, fitted.unlabelled_rows, fitted.impossible_rows) == (3, 1, 1)
     with pytest.warns(UnusedRowsWarning, match="1 have probability zero"):

@@ -35,7 +35,7 @@ def test_em_ends_at_a_fixed_point_of_enumerated_counts():
         np.testing.assert_allclose(node.cpt, counts / counts.sum(-1, keepdims=True), atol=5e-4)
 
 
-@pytest.mark.filterwarnings("ignore:.*not trained on")
+@pytest.mark.filterwarnings("ignore:.*were not used")
 @pytest.mark.parametrize("seed", range(16))
 def test_any_network_keeps_what_is_known_and_never_gets_worse(seed):
     rng = np.random.default_rng(seed)
@@ -184,7 +184,8 @@ def test_one_reading_or_none_leaves_a_usable_sensor():
 def test_a_student_t_matches_scipy():
     x = scipy.stats.t(3, 10, 2).rvs(2000, random_state=0)
     cpt = tacita.fit(sensor(tacita.StudentT()), {"A": [0] * 2000, "X": x}).network["X"].cpt
-    np.testing.assert_allclose([cpt.df[0], cpt.mean[0], cpt.scale[0]], scipy.stats.t.fit(x), 5e-3)
+    expected = scipy.stats.t.fit(x, 3, loc=10, scale=2)
+    np.testing.assert_allclose([cpt.df[0], cpt.mean[0], cpt.scale[0]], expected, rtol=5e-3)
 
 
 @pytest.mark.parametrize("df", [None, 4])
@@ -196,3 +197,15 @@ def test_a_student_t_stays_put_under_outliers(df):
     cpt = tacita.fit(sensor(tacita.StudentT(df=df)), {"A": a, "X": x}).network["X"].cpt
     np.testing.assert_allclose(cpt.mean, [0, 5], atol=0.15)
     assert (cpt.scale < 1.2).all()
+
+
+def test_a_hidden_state_does_not_collapse_onto_a_rounded_reading():
+    x = np.random.default_rng(0).normal(0, 1, 300).round()
+    assert tacita.fit(sensor(tacita.Gaussian()), {"X": x}).network["X"].cpt.sd.min() > 0.25
+
+
+def test_certain_links_can_be_relearned():
+    net = pair(tacita.NoisyAnd([[0, 1]]), [0.5, 0.5])
+    data = {"A": ["no", "no", "yes", "yes"], "B": ["no", "yes", "no", "yes"]}
+    fitted = tacita.fit(net, data, learn="B", weights=[1, 3, 3, 1]).network
+    np.testing.assert_allclose(fitted["B"].cpt.passes, [0.75, 0.25], atol=1e-4)

@@ -123,6 +123,8 @@ class _Minibatches(_Recipe):
                 most = affordable(_BUDGET / 2, len(finalists) * shaking, 0, shakes)
                 self._shake(run, most, steps // 3 + 1)
                 search.done += 0.15 / len(finalists)
+        if self._settling < _BUDGET:
+            self._settle(search.ranked[0], affordable(_BUDGET / 10, self._sample.effort, 15, 200))
         if training.share < 1 and count > 1:
             gentle = Schedule(steps, (rate / 5, rate / 50), (0.04, 0.02))
             self._descend(search.promote(training.whole), gentle, 0.05, is_alone=True)
@@ -161,9 +163,9 @@ class _Minibatches(_Recipe):
             if not run.record(run.objective.at(unknowns.vector(state.numbers))):
                 return
 
-    def _settle(self, run: Run) -> None:
+    def _settle(self, run: Run, passes: int = _SETTLING) -> None:
         run.record(self._sample.at(self._training.sweep(self._sample, run.best.vector)))
-        self._training.minimise(run, _SETTLING)
+        self._training.minimise(run, passes)
 
     def _shake(self, run: Run, times: int, steps: int) -> None:
         """Try other points near a run's best, until that has twice brought next to nothing."""

@@ -13,7 +13,7 @@ from tacita.inference.circuit import batch_query
 from tacita.learning import discriminative, likelihood, result
 from tacita.learning.chunks import Columns
 from tacita.learning.circuits import Exact
-from tacita.learning.objective import Objective
+from tacita.learning.objective import Objective, Point
 from tacita.learning.result import Fit, UnusedRowsWarning
 from tacita.learning.rows import Rows, header_of, open_rows
 from tacita.learning.search import Search, progress_bar
@@ -75,7 +75,7 @@ def fit(
     >>> _ = net.add("rain", ["no", "yes"])
     >>> _ = net.add("wet", ["no", "yes"], parents=["rain"], cpt=[[None, None], [0, 1]])
     >>> data = {"rain": ["no", "no", "no", "yes"], "wet": ["no", "no", "yes", "yes"]}
-    >>> np.asarray(fit(net, data).network["wet"].cpt).round(3).tolist()
+    >>> fit(net, data).network["wet"].cpt.table().round(3).tolist()
     [[0.6, 0.4], [0.0, 1.0]]
     """
     settings = Settings(seed, smoothing, restarts, steps, batch, rate, input_noise, patience)
@@ -97,16 +97,17 @@ def fit(
             columns, weights=weights if isinstance(weights, str) else None
         )
         held_out = open_rows(validation, columns, thread_count(threads))
-        every += _survey(held_out, "validation data", bool(targets))
+        also_seen = _survey(held_out, "validation data", bool(targets))
+        every += also_seen
     kinds = dict(zip(query.inputs, every.kinds, strict=True))
     effort = min(50 * seen.rows, 10**6) + 4096
     exact = Exact(dataclasses.replace(query, inputs=kinds, free=unknowns.free, rows=effort))
     if smoothing is None:
         smoothing = 0.0 if seen.soft_labels else 0.1 if targets else 1.0
     whole = Objective(exact, unknowns, rows, seen.rows, smoothing / seen.weight, float(not targets))
-    checked = None if validation is None else whole.on(held_out, every.rows - seen.rows)
+    checked = None if validation is None else whole.on(held_out, also_seen.rows)
 
-    training, interrupted = Training(whole, seen, settings), False
+    training = Training(whole, seen, settings)
     with progress_bar(progress) as show:
         search = Search(checked, patience, show)
         try:
@@ -114,11 +115,30 @@ def fit(
                 (discriminative if targets else likelihood).train(training, search)
             else:
                 search.start(whole, whole.at(unknowns.base))
+            point = _best(search, whole)
+            unlearned = result.unreached(training, point)
+            point = result.neutral(training, point, unlearned)
         except KeyboardInterrupt:
             if not search.runs:
                 raise
-            interrupted = True
-    return _report(training, search, seen, interrupted)
+            point, unlearned = _best(search, whole), None
+
+    _account_for(seen, point, "data")
+    held = None if checked is None else checked.at(point.vector)
+    if held is not None:
+        _account_for(also_seen, held, "validation data")
+    return Fit(
+        network=unknowns.network(point.vector),
+        loss=point.plain,
+        history=search.ranked[0].history,
+        validation_loss=None if held is None else held.plain,
+        validation_history=search.ranked[0].validation_history,
+        rows=seen.rows - point.impossible,
+        unlabelled_rows=seen.unlabelled,
+        impossible_rows=point.impossible,
+        unlearned={} if unlearned is None else result.by_node(training, unlearned),
+        interrupted=unlearned is None,
+    )
 
 
 def _column_names(
@@ -128,6 +148,8 @@ def _column_names(
     inputs: Iterable[str] | None,
     given: Evidence,
 ) -> list[str]:
+    if sensors := [name for name in targets if net[name].is_continuous]:
+        raise ModelError(f"{sensors[0]!r} is continuous. It can be an input, but not a target.")
     if both := [name for name in targets if name in given]:
         raise DataError(f"{listing(both)} cannot be both a target and `given`. Leave one out.")
     present = (
@@ -159,31 +181,19 @@ def _survey(rows: Rows, what: str, has_labels: bool) -> Survey:
     raise DataError(f"There are no usable rows in the {what}: {cause}.")
 
 
-def _report(training: Training, search: Search, seen: Survey, interrupted: bool) -> Fit:
-    run, whole = search.ranked[0], training.whole
-    point = run.best if run.objective is whole else whole.at(run.best.vector)
+def _best(search: Search, whole: Objective) -> Point:
+    run = search.ranked[0]
+    return run.best if run.objective is whole else whole.at(run.best.vector)
+
+
+def _account_for(seen: Survey, point: Point, what: str) -> None:
+    """Tell of the rows that could not be used."""
     if point.impossible == seen.rows:
         raise DataError(
-            "There are no usable rows in the data: the known entries make every one impossible. "
+            f"There are no usable rows in the {what}: the known entries make every one impossible. "
             "Check the zeros in the CPTs, or relearn them with `learn`."
         )
-    unlearned = {}
-    if not interrupted:
-        mask = result.unreached(training, point)
-        point, unlearned = result.neutral(training, point, mask), result.by_node(training, mask)
     causes = {"have no label": seen.unlabelled, "have probability zero": point.impossible}
     if told := [f"{count:,} {cause}" for cause, count in causes.items() if count]:
-        message = f"Of {seen.rows + seen.unlabelled:,} rows, {' and '.join(told)}."
-        warnings.warn(f"{message} They were not trained on.", UnusedRowsWarning, stacklevel=3)
-    return Fit(
-        network=training.unknowns.network(point.vector),
-        loss=point.plain,
-        history=run.history,
-        validation_loss=search.validation.at(point.vector).plain if search.validation else None,
-        validation_history=run.validation_history,
-        rows=seen.rows - point.impossible,
-        unlabelled_rows=seen.unlabelled,
-        impossible_rows=point.impossible,
-        unlearned=unlearned,
-        interrupted=interrupted,
-    )
+        message = f"Of {seen.rows + seen.unlabelled:,} rows in the {what}, {' and '.join(told)}."
+        warnings.warn(f"{message} They were not used.", UnusedRowsWarning, stacklevel=3)

@@ -40,11 +40,11 @@ def train(training: Training, search: Search) -> None:
         iterate(training, run, min(_TRIAL, iterations))
         gains = training.starts.gains.copy()
         gains[unknowns.segments["positive"]] = 0
-        training.minimise(run, iterations, gains)
+        training.minimise(run, max(iterations, 1), run.last, gains)
     iterate(training, run, iterations)
     for _ in range(5 if training.has_tests else 0):
-        point = run.objective.at(training.sweep(run.objective, run.best.vector), slopes=True)
-        if point.loss > run.history[-1] - _TOLERANCE or not run.record(point):
+        point = run.objective.at(training.sweep(run.objective, run.last.vector), slopes=True)
+        if point.loss > run.last.loss - _TOLERANCE or not run.record(point):
             break
         iterate(training, run, iterations)
 
@@ -65,13 +65,13 @@ def compete(
 
 
 def iterate(training: Training, run: Run, iterations: int) -> None:
-    """Take steps of EM from a run's best point, and never one that raises the loss.
+    """Take steps of EM from a run's last point, and never one that raises the loss.
 
     While steps succeed they are stretched further and further (Salakhutdinov and Roweis's
     over-relaxation). One that fails, as can happen by flipping a test, is shortened.
     """
     objective, unknowns = run.objective, training.unknowns
-    point = run.best if len(run.best.sums) else objective.at(run.best.vector, slopes=True)
+    point = run.last if len(run.last.sums) else objective.at(run.last.vector, slopes=True)
     stretch = 1.0
     for _ in range(iterations):
         goal = maximised(training, objective, point)
@@ -133,6 +133,8 @@ def _move_sensors(training: Training, objective: Objective, point: Point, vector
         ]
         free = {name: mask.ravel() for name, mask in training.unknowns.free[cpt].items()}
         least = 1e-6 * training.starts.spreads[cpt]
+        if training.has_hidden:  # A hidden state could otherwise claim one value, at no loss.
+            least = max(least, training.starts.resolution(cpt))
         moved = sensors.improved(arrays, free["mean"], sums, few, least)
         for name, before, after in zip(cpt.parameters, arrays, moved, strict=True):
             if (cpt, name) in blocks:

@@ -108,7 +108,7 @@ def neutral(training: Training, point: Point, mask: Bools) -> Point:
         if idle.all() and not np.isnan(old).any():
             vector[block.place] = old
         elif name == "below" and above is not None and above.free.shape == block.free.shape:
-            is_open = idle.reshape(block.free.shape).all(axis=-1, keepdims=True)
+            is_open = (idle.reshape(block.free.shape) & above.free).all(axis=-1, keepdims=True)
             copied = np.broadcast_to(is_open, block.free.shape).ravel()
             vector[block.place][copied] = vector[above.place][copied]
     if np.array_equal(vector, point.vector):

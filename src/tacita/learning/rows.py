@@ -1,11 +1,14 @@
 """The one way that training reaches data, and its implementation for a table in this process."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from tacita.data.distinct import library_of
 from tacita.inference.batches import map_slices
 from tacita.learning.chunks import Chunk, Columns
 
@@ -24,7 +27,8 @@ class Rows(Protocol):
         """`task(chunk, *arguments)` for each chunk, always in the same order.
 
         All of it can be pickled. The same few task objects, which hold the circuits, come back
-        throughout a fit, while the arguments are small and change.
+        throughout a fit, while the arguments are small and change. Results are only ever added
+        up, so those of neighbouring chunks may come as one sum.
         """
 
     def sample(self, share: float, seed: int) -> "Rows":
@@ -62,9 +66,7 @@ class LocalRows:
     def sample(self, share: float, seed: int) -> "LocalRows":
         rng = np.random.default_rng(seed)
         chunks = map(self._chunk, range(len(self._readers)))
-        if share < 1:
-            chunks = (c.take(np.flatnonzero(rng.random(c.rows) < share)) for c in chunks)  # type: ignore[assignment]
-        whole = Chunk.joined(list(chunks))
+        whole = Chunk.joined([c.take(np.flatnonzero(rng.random(c.rows) < share)) for c in chunks])
         return LocalRows([lambda: whole])
 
     def _chunk(self, i: int) -> Chunk:
@@ -77,17 +79,25 @@ class LocalRows:
 
 
 def header_of(data: Any) -> Any:
+    data = _as_dataset(data)
     return data.header if isinstance(data, Dataset) else data
 
 
 def open_rows(data: Any, columns: Columns, threads: int) -> Rows:
+    data = _as_dataset(data)
     if isinstance(data, Dataset):
         return data.rows(columns)
     return LocalRows(columns.chunks(data), threads)
 
 
+def _as_dataset(data: Any) -> Any:
+    if library_of(data) != "dask":
+        return data
+    from tacita.cluster import FrameDataset
+
+    return FrameDataset(data)
+
+
 def total(rows: Rows, task: Callable[..., T], *arguments: Any) -> T:
     """The sum of a task's results, or the one result for a sample."""
-    results: Iterator[Any] = iter(rows.map(task, *arguments))
-    first: T = next(results)
-    return sum(results, first)  # type: ignore[no-any-return, call-overload]
+    return reduce(operator.add, rows.map(task, *arguments))

@@ -1,5 +1,7 @@
 """Keeps the best network that training has come across, so that it can stop at any moment."""
 
+import math
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
@@ -14,17 +16,18 @@ class Run:
     """The course of one start. It is judged on the validation rows if there are any.
 
     Attributes:
-        best: The point with the lowest `score`.
+        best, last: The point with the lowest `score`, and the latest.
         history, validation_history: The loss at each point so far.
     """
 
     best: Point
+    last: Point
 
     def __init__(self, search: "Search", objective: Objective) -> None:
         self.objective, self._search = objective, search
         self.history: list[float] = []
         self.validation_history: list[float] = []
-        self.score = float("inf")
+        self.score = math.inf
         self._stale = 0
 
     def record(self, point: Point) -> bool:
@@ -38,6 +41,7 @@ class Run:
         self._stale += 1
         if score < self.score or not self.history:
             self.best, self.score, self._stale = point, score, 0
+        self.last = point
         self.history.append(point.loss)
         search.report()
         if search.validation is None or self._stale < search.patience:
@@ -79,23 +83,22 @@ class Search:
         return Search(None, self.patience, lambda *_: self.report())
 
     def report(self) -> None:
-        self._progress(self.done, min((run.score for run in self.runs), default=float("nan")))
+        self._progress(self.done, min((run.score for run in self.runs), default=math.nan))
 
 
 @contextmanager
 def progress_bar(wanted: bool) -> Iterator[Progress]:
     """A bar that shows only on a terminal, and only once a fit has taken a moment."""
+    if not wanted or sys.stderr is None or not sys.stderr.isatty():
+        yield lambda done, loss: None
+        return
     from tqdm import tqdm
 
     layout = "{percentage:3.0f}% |{bar}| {desc}, {elapsed}"
-    hidden = None if wanted else True
-    with tqdm(
-        total=1.0, bar_format=layout, leave=False, delay=0.5, miniters=0, disable=hidden
-    ) as bar:
+    with tqdm(total=1.0, bar_format=layout, leave=False, delay=0.5, miniters=0) as bar:
 
         def show(done: float, loss: float) -> None:
-            if not bar.disable:
-                bar.set_description_str(f"loss {loss:.6g}", refresh=False)
-                bar.update(max(done - bar.n, 0))
+            bar.set_description_str("starting" if math.isnan(loss) else f"loss {loss:.6g}", False)
+            bar.update(max(min(done, 1.0) - bar.n, 0))
 
         yield show

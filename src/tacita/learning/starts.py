@@ -88,7 +88,15 @@ class Starts:
         old = unknowns.layout.vector()
         chances = np.concatenate([unknowns.places("rows"), unknowns.places("probability")])
         old[chances] += 1e-3 * (vector[chances] - old[chances])
+        for (cpt, name), block in unknowns.layout.blocks.items():
+            if name == "log_passes" and cpt not in self.neurons:
+                old[block.place] = np.clip(old[block.place], -7, -1e-3)
         return unknowns.vector(unknowns.numbers(np.where(np.isnan(old), vector, old)))
+
+    def resolution(self, cpt: CPT) -> float:
+        """About the deviation that rounding adds to a sensor's readings, if they were rounded."""
+        gaps = np.diff(self._readings[cpt])
+        return float(gaps[gaps > 0].min() / math.sqrt(12)) if gaps.any() else 0.0
 
     def _draw(self, block: Block, rng: np.random.Generator, noise: float, copying: float) -> Floats:
         cpt, shape = block.cpt, block.free.shape

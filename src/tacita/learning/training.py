@@ -1,11 +1,10 @@
 """What both kinds of training work with, and the moves that they share."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from tacita.arrays import Bools, Floats
+from tacita.arrays import Bools, Floats, Ints
 from tacita.learning import survey
 from tacita.learning.chunks import Chunk
 from tacita.learning.objective import Objective, Point
@@ -83,9 +82,9 @@ class Training:
         if warm:
             vector = self.starts.warm(vector)
             places = places[np.isnan(self.unknowns.layout.vector()[places])]
-        return self.scattered(vector, places)
+        return self._scattered(vector, places)
 
-    def scattered(self, vector: Floats, places: Any) -> Floats:
+    def _scattered(self, vector: Floats, places: Ints) -> Floats:
         if not self.has_tests or not len(places):
             return vector
         parameters = self.whole.parameters(vector)
@@ -98,18 +97,21 @@ class Training:
         parameters = objective.parameters(vector)
         return total(self.sample.rows, self.thresholds.sweep, parameters, objective.charge)[:-1]
 
-    def minimise(self, run: Run, passes: int, gains: Floats | None = None) -> None:
-        """Go on from a run's best point by L-BFGS. Only points that lower the loss are noted."""
+    def minimise(
+        self, run: Run, passes: int, start: Point | None = None, gains: Floats | None = None
+    ) -> None:
+        """Go on by L-BFGS, by default from a run's best point, and note each new low."""
         from scipy.optimize import minimize
 
         objective, unknowns = run.objective, self.unknowns
-        origin, lowest = unknowns.numbers(run.best.vector), run.best.loss
+        start = start or run.best
+        origin, lowest = unknowns.numbers(start.vector), start.loss
         scale = self.starts.gains if gains is None else gains
         left = passes
 
         def loss(move: Floats) -> tuple[float, Floats]:
             nonlocal lowest, left
-            point: Point = objective.at(unknowns.vector(origin + scale * move), slopes=True)
+            point = objective.at(unknowns.vector(origin + scale * move), slopes=True)
             left -= 1
             if point.loss < lowest:
                 lowest = point.loss

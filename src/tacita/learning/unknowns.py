@@ -101,7 +101,9 @@ class Unknowns:
         rows, chances, logs, scales, _, odds = (numbers[self.segments[d]] for d in _ORDER)
         rows[:] = np.log(np.maximum(rows, 1e-300))
         chances[:] = np.log(np.maximum(chances, least) / np.maximum(1 - chances, least))
-        logs[:] = np.where(logs <= -1, np.maximum(logs, -1e100), -1 - np.log(least - logs))
+        logs[:] = np.where(
+            logs <= -1, np.nan_to_num(logs, neginf=-kernels.LIMIT), -1 - np.log(least - logs)
+        )
         scales[:] = np.log(scales)
         odds[:] = np.nan_to_num(odds, posinf=kernels.LIMIT, neginf=-kernels.LIMIT)
         return numbers

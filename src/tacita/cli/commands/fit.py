@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -7,6 +7,9 @@ import tacita
 from tacita.cli import options
 from tacita.cli.output import note, say_json
 from tacita.errors import DataError, FormatError
+
+if TYPE_CHECKING:
+    from tacita.tables import Cases, TableOptions
 
 commands = typer.Typer()
 
@@ -50,6 +53,7 @@ def fit(
     rename: options.Rename = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
+    scheduler: options.Scheduler = None,
     threads: options.Threads = None,
     memory: options.Memory = None,
     json: options.Json = False,
@@ -61,7 +65,6 @@ def fit(
     the rows likely. Known entries stay as they are. Ctrl-C writes the best model so far.
     """
     from tacita.cli.evidence import parse_evidence, variables
-    from tacita.tables import read_table
 
     net = tacita.read(model)
     targets, given = variables(net, target), parse_evidence(net, evidence)
@@ -69,8 +72,8 @@ def fit(
     _check_output(output)
     columns = _with_weights(net, weights)
     reading = options.table_options(columns, ignore, rename, sheet, decimal)
-    cases = read_table(table, columns, reading)
-    held_out = None if validation is None else read_table(validation, columns, reading).data
+    cases = _read(table, columns, reading, scheduler)
+    held_out = None if validation is None else _read(validation, columns, reading, scheduler).data
     if twice := [name for name in cases.columns if name in given]:
         raise DataError(
             f"{twice[0]!r} has both --evidence and a column. "
@@ -79,23 +82,24 @@ def fit(
     for sentence in [] if quiet else cases.notes:
         note(sentence)
 
-    fitted = tacita.fit(
-        net,
-        cases.data,
-        targets or None,
-        given,
-        relearned,
-        seed,
-        weights=weights,
-        validation=held_out,
-        smoothing=smoothing,
-        restarts=restarts,
-        steps=steps,
-        input_noise=input_noise,
-        progress=not quiet,
-        threads=threads,
-        memory=memory,
-    )
+    with options.connected(scheduler):
+        fitted = tacita.fit(
+            net,
+            cases.data,
+            targets or None,
+            given,
+            relearned,
+            seed,
+            weights=weights,
+            validation=held_out,
+            smoothing=smoothing,
+            restarts=restarts,
+            steps=steps,
+            input_noise=input_noise,
+            progress=not quiet,
+            threads=threads,
+            memory=memory,
+        )
     tacita.write(fitted.network, output)
     if json:
         figures = {name: value for name, value in vars(fitted).items() if name != "network"}
@@ -125,3 +129,17 @@ def _with_weights(net: "tacita.Network", weights: str | None) -> "tacita.Network
     columns = net.copy()
     columns.add(weights, None, cpt=tacita.Gaussian())
     return columns
+
+
+def _read(
+    path: str, net: "tacita.Network", reading: "TableOptions", scheduler: str | None
+) -> "Cases":
+    """A table's evidence: read here, or left in its files for a cluster's workers."""
+    from tacita.tables import Cases, open_table, read_table
+
+    if scheduler is None:
+        return read_table(path, net, reading)
+    from tacita.cluster import TableDataset
+
+    with open_table(path, net, reading) as rows:
+        return Cases(TableDataset(rows), rows.columns, rows.notes)
