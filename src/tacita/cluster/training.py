@@ -31,7 +31,7 @@ class FrameDataset(Dataset):
         if columns.weights is not None and not isinstance(columns.weights, str):
             raise DataError("With a Dask frame, `weights` is the name of one of its columns.")
         columns.chunks(self._header)  # Wrong column names need no worker to find them.
-        needed = only(self._frame, {columns.weights, *(node.name for node in columns.nodes)})
+        needed = only(self._frame, {str(columns.weights), *(node.name for node in columns.nodes)})
         read, shared = dask.delayed(_read_partition), _whole(columns)
         partitions = enumerate(needed.to_delayed())
         return _Partitions([read(rows, number, shared) for number, rows in partitions], {})
@@ -67,7 +67,7 @@ class _Partitions:
         # A method is a new object each time, so it is known by its owner, which the entry keeps.
         key = id(getattr(task, "__self__", task)), getattr(task, "__name__", None)
         if key not in self._sent:
-            self._sent[key] = task, *dask.persist(_whole(task))
+            self._sent[key] = task, dask.persist(_whole(task))[0]
         run, there, shared = dask.delayed(_summed), self._sent[key][1], _whole(list(arguments))
         sums = dask.compute(*(run(chunks, there, shared) for chunks in self._partitions))
         return itertools.chain.from_iterable(sums)
