@@ -81,7 +81,7 @@ def iterate(training: Training, run: Run, iterations: int) -> None:
             vector = goal
             if size != 1:
                 here, there = unknowns.numbers(point.vector), unknowns.numbers(goal)
-                vector = unknowns.vector(here + size * (there - here))
+                vector = _bounded(training, unknowns.vector(here + size * (there - here)))
             trial = objective.at(vector, slopes=True)
             if trial.loss <= point.loss:
                 break
@@ -116,6 +116,19 @@ def maximised(training: Training, objective: Objective, point: Point) -> Floats:
     vector[places] = np.minimum(np.log(passes, out=logs, where=passes > 1e-300), -1e-13)
 
     _move_sensors(training, objective, point, vector)
+    return _bounded(training, vector)
+
+
+def _bounded(training: Training, vector: Floats) -> Floats:
+    """Keep sensors' scales and degrees of freedom where the likelihood is finite."""
+    for cpt in {node.cpt for node in training.exact.sensors}:
+        least = 1e-6 * training.starts.spreads[cpt]
+        if training.has_hidden:  # A hidden state could otherwise claim one rounded reading.
+            least = max(least, training.starts.resolution(cpt))
+        for name in cpt.parameters.keys() - {"mean"}:
+            if block := training.unknowns.layout.blocks.get((cpt, name)):
+                values, bounds = vector[block.place], sensors.DF if name == "df" else (least, None)
+                np.clip(values, *bounds, out=values, where=block.free.ravel())
     return vector
 
 
@@ -132,10 +145,7 @@ def _move_sensors(training: Training, objective: Objective, point: Point, vector
             for name, values in cpt.parameters.items()
         ]
         free = {name: mask.ravel() for name, mask in training.unknowns.free[cpt].items()}
-        least = 1e-6 * training.starts.spreads[cpt]
-        if training.has_hidden:  # A hidden state could otherwise claim one value, at no loss.
-            least = max(least, training.starts.resolution(cpt))
-        moved = sensors.improved(arrays, free["mean"], sums, few, least)
+        moved = sensors.improved(arrays, free["mean"], sums, few)
         for name, before, after in zip(cpt.parameters, arrays, moved, strict=True):
             if (cpt, name) in blocks:
                 vector[blocks[cpt, name].place] = np.where(free[name], after, before)

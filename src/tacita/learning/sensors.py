@@ -15,8 +15,9 @@ from tacita.ir.ops import Unary
 from tacita.model import Node
 
 STATISTICS = 5
-_DF = np.geomspace(0.5, 1000, 4001)
+DF = 0.5, 1000.0
 """The degrees of freedom that are searched. Beyond them a Student-t is normal for any purpose."""
+_GRID = np.geomspace(*DF, 4001)
 
 
 def reached(parts: Parts) -> list[Node]:
@@ -51,25 +52,22 @@ def statistics(parts: Parts, node: Node, slopes: Value) -> Value:
     return b.sum_over_rows(b.concat(sums))
 
 
-def improved(
-    arrays: list[Floats], mean_is_free: Bools, sums: Floats, few: float, least: float
-) -> list[Floats]:
+def improved(arrays: list[Floats], mean_is_free: Bools, sums: Floats, few: float) -> list[Floats]:
     """A sensor's flat arrays after a step of EM, whether or not each entry is free.
 
     Args:
         sums: Its `statistics`.
         few: A parent state with less weight than this keeps its scale, which would collapse.
-        least: The smallest scale.
     """
     mean, scale, *df = arrays
     count, weight, first, second, excess = sums.reshape(STATISTICS, -1)
     move = mean_is_free * first / np.maximum(weight, 1e-300)
     squares = np.maximum(second - move * first, 0) / np.maximum(count, few)
-    rescaled = np.where(count < few, scale, np.maximum(scale * np.sqrt(squares), least))
+    rescaled = np.where(count < few, scale, scale * np.sqrt(squares))
     result = [mean + move * scale, rescaled]
     if df:
         goal = _gap((df[0] + 1) / 2) - 1 - excess / np.maximum(count, few)
-        solved = np.exp(np.interp(-goal, -_gap(_DF / 2), np.log(_DF)))
+        solved = np.exp(np.interp(-goal, -_gap(_GRID / 2), np.log(_GRID)))
         result.append(np.where(count < few, df[0], solved))
     return result
 
