@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from tacita.analysis import Decision
 from tacita.analysis.events import spelled
+from tacita.inference.distribution import percents
 from tacita.model import Gate, Node, TestingCPT
 from tacita.model.testing import TIE
 from tacita.pictures.canvas import FONT_SIZE
 from tacita.pictures.layout import Pair
-from tacita.pictures.text import label, percent, text_width
+from tacita.pictures.text import label, text_width
 
 MOST_STATES, MOST_TESTS = 12, 4
 """The most that a card has room for."""
@@ -35,7 +36,7 @@ def verdicts(decisions: Iterable[Decision]) -> dict[str, list[Verdict]]:
     """The tests of each testing node."""
     found: dict[str, list[Verdict]] = {}
     for test in decisions:
-        belief, threshold = percent(round(test.belief, 15)), percent(test.threshold)
+        belief, threshold = _percent(test.belief), _percent(test.threshold)
         comparison = f"{belief} {'≥' if test.branch == 'above' else '<'} {threshold}"
         is_unclear = belief == threshold or bool({belief[0], threshold[0]} & {"<", ">"})
         if is_unclear and 0 < abs(test.margin) < math.inf:
@@ -44,6 +45,11 @@ def verdicts(decisions: Iterable[Decision]) -> dict[str, list[Verdict]]:
         verdict = Verdict(question, comparison, test.branch, test.belief, test.threshold)
         found.setdefault(test.node, []).append(verdict)
     return found
+
+
+def _percent(p: float) -> str:
+    p = round(p, 15)  # Normalising can leave a certain belief an ulp under 1.
+    return percents([p, 1 - p], decimals=1)[0]
 
 
 def caption(node: Node) -> str:
