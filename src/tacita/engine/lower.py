@@ -29,8 +29,6 @@ class Lowered:
     cells: int
     scalar_cells: int
     is_dense: bool
-    outputs: dict[Hashable, slice]
-    totals: dict[Hashable, slice]
 
 
 def lower(program: Program) -> Lowered:
@@ -55,7 +53,6 @@ class _Lowering:
         self.borrowed: list[tuple[int, int]] = []
 
     def run(self) -> Lowered:
-        outputs, totals = map(self._columns, (self.program.outputs, self.program.totals))
         schedule: list[list[Value]] = [[], [], []]
         for value, op in enumerate(self.ops):
             schedule[Stage.ROW if ops.sums_over_rows(op) else self.homes[value]].append(value)
@@ -66,14 +63,14 @@ class _Lowering:
         self.fusions = find_fusions(self.program, self.uses)
         self._nest_parts()
 
-        self._stage(Stage.CALL, schedule[Stage.CALL], {}, {})
+        self._stage(Stage.CALL, schedule[Stage.CALL], {})
         # The code for the rows runs many times, so it must claim no scalar cell of its own.
         for value in schedule[Stage.ROW]:
             if self.homes[value] == Stage.TOTAL:
                 self.cell[value] = self.scalars.claim(self.ops[value].size)
                 self._emit(Opcode.ZERO, self.cell[value], count=self.ops[value].size)
-        self._stage(Stage.ROW, schedule[Stage.ROW], self.program.outputs, outputs)
-        self._stage(Stage.TOTAL, schedule[Stage.TOTAL], self.program.totals, totals)
+        self._stage(Stage.ROW, schedule[Stage.ROW], self.program.outputs)
+        self._stage(Stage.TOTAL, schedule[Stage.TOTAL], self.program.totals)
         return Lowered(
             code=tuple(np.array(code, dtype=np.int64) for code in self.code),
             indices=self.pool.indices(),
@@ -81,8 +78,6 @@ class _Lowering:
             cells=self.lanes.size,
             scalar_cells=self.scalars.size,
             is_dense=self.terms[Opcode.STRIDED] > self.terms[Opcode.TERMS],
-            outputs=outputs,
-            totals=totals,
         )
 
     def _nest_parts(self) -> None:
@@ -96,21 +91,11 @@ class _Lowering:
                     self.uses[value] += self.uses[part]
                 start += self.ops[part].size
 
-    def _columns(self, named: Mapping[Hashable, Value]) -> dict[Hashable, slice]:
-        end = 0
-        return {name: slice(end, end := end + self.ops[x].size) for name, x in named.items()}
-
-    def _stage(
-        self,
-        stage: Stage,
-        values: list[Value],
-        named: Mapping[Hashable, Value],
-        columns: Mapping[Hashable, slice],
-    ) -> None:
+    def _stage(self, stage: Stage, values: list[Value], named: Mapping[Hashable, Value]) -> None:
         self.stage = stage
         leaving: dict[Value, list[slice]] = {}
-        for name, value in named.items():
-            leaving.setdefault(value, []).append(columns[name])
+        for name, place in self.program.end_to_end(named).items():
+            leaving.setdefault(named[name], []).append(place)
         for value in leaving.keys() - set(values):
             self._output(value, leaving[value])
         deferred = {fusion.intermediate for fusion in self.fusions.values()}

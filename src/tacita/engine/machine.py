@@ -11,15 +11,13 @@ from tacita.engine.interpreter import flags_raised_by, interpret
 from tacita.engine.lanes import Cells, cell_type
 from tacita.engine.lower import lower
 from tacita.ir import Program, Stage
+from tacita.ir.backend import NO_CODES, NO_REALS, Backend
 from tacita.memory import budget, check_budget
 
 _ROOM = {True: 2**24, False: 2**28}
 """Bytes of workspace beyond which fewer lanes run faster, for dense steps and for listed ones."""
 _KEPT = 2**28
 """Bytes of workspace beyond which it is freed after each call."""
-
-NO_CODES: Ints = np.zeros((0, 0), dtype=np.int32)
-NO_REALS: Floats = np.zeros((0, 0))
 
 
 @cache
@@ -30,11 +28,8 @@ def _range_flags() -> int:
     return (under | over) & ~rounding
 
 
-class Machine:
-    """Runs a program. It can be pickled, and called from several threads at once.
-
-    Inputs are C-contiguous (columns, rows) arrays, int32 for codes and float64 for reals, and
-    codes must be in range. A row's results depend neither on its neighbours nor on the threads.
+class Machine(Backend):
+    """Runs a program on the CPU. A row's results depend on no other row.
 
     >>> from tacita.ir import Builder, ops
     >>> b = Builder()
@@ -45,11 +40,10 @@ class Machine:
     """
 
     def __init__(self, program: Program, memory: int | None = None) -> None:
+        super().__init__(program)
         self._code = code = lower(program)
         self._memory = budget(memory)
         check_budget(8 * (code.cells + code.scalar_cells), self._memory, "The circuit")
-        self._columns = max((place.stop for place in code.outputs.values()), default=0)
-        self._total_size = max((place.stop for place in code.totals.values()), default=0)
         self._folded: dict[bool, Cells | None] = {}
         self._spare: dict[tuple[int, bool], list[Cells]] = {}
 
@@ -60,29 +54,14 @@ class Machine:
 
     @property
     def workspace_bytes(self) -> int:
-        """What each thread needs for a batch."""
         return 8 * self._code.cells * self._lanes(32, wide=False)
 
-    def __call__(
-        self,
-        rows: int,
-        codes: Ints = NO_CODES,
-        reals: Floats = NO_REALS,
-        parameters: Floats | None = None,
-    ) -> dict[Hashable, Floats]:
-        """Each output as a (rows, size) array, and each total as a vector."""
-        results = self.allocate(rows)
-        totals = self.run(rows, codes, reals, results, 0, parameters)
-        return self.outputs(results) | {key: totals[at] for key, at in self._code.totals.items()}
-
     def allocate(self, rows: int) -> Floats:
-        """Room for the outputs of `rows` rows, which several calls of `run` can fill."""
-        return np.empty((self._columns, rows))
+        return np.empty((self._output_size, rows))
 
     def outputs(self, results: Floats) -> dict[Hashable, Floats]:
         return {
-            key: results[at].reshape(-1, at.stop - at.start)
-            for key, at in self._code.outputs.items()
+            key: results[at].reshape(-1, at.stop - at.start) for key, at in self._outputs.items()
         }
 
     def run(
@@ -94,7 +73,6 @@ class Machine:
         offset: int = 0,
         parameters: Floats | None = None,
     ) -> Floats:
-        """Fill `results` from row `offset` on, and return all totals end to end."""
         task = codes, reals, results, offset
         if not self._total_size:
             self._run_independent_rows(rows, task, parameters)

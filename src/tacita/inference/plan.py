@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,10 +12,8 @@ from tacita.compiler import Compiled, Finding, Kind, Query, compile_query
 from tacita.data import Batch
 from tacita.engine import ENOUGH_ROWS, Machine, tabulate
 from tacita.ir import Cost, Program, cost
+from tacita.ir.backend import Backend
 from tacita.memory import budget
-
-if TYPE_CHECKING:
-    from tacita.torch import TorchMachine
 
 Compiler: TypeAlias = Callable[[Query], Compiled]
 
@@ -74,7 +72,7 @@ class Plan:
             if (quicker := tabulate(self.program, self._rows_seen)) is not None:
                 self.machine = self._machine(quicker)
 
-    def _machine(self, program: Program) -> "Machine | TorchMachine":
+    def _machine(self, program: Program) -> Backend:
         if self._device is None:
             return Machine(program, self._memory)
         from tacita.torch import TorchMachine

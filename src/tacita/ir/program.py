@@ -32,6 +32,11 @@ class Program:
             stages.append(stage_of(op, stages))
         return stages
 
+    def end_to_end(self, named: Mapping[Hashable, Value]) -> dict[Hashable, slice]:
+        """Where each of some values lies when they are concatenated."""
+        end = 0
+        return {name: slice(end, end := end + self.ops[x].size) for name, x in named.items()}
+
     def __str__(self) -> str:
         lines = [
             f"%{value} = {type(op).__name__}[{op.size}] {_arguments(op)}  # {stage.name.lower()}"

@@ -1,6 +1,6 @@
 """Runs a program on a PyTorch device, always in float64."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from typing import Any, Generic
 
@@ -11,21 +11,19 @@ from torch import Tensor
 from tacita.arrays import Floats, Ints
 from tacita.errors import DataError
 from tacita.ir import Program, Stage, Value, ops
+from tacita.ir.backend import Backend
 from tacita.memory import budget, check_budget
 from tacita.torch.arithmetic import Arithmetic, N
 from tacita.torch.contractions import Contraction
 from tacita.torch.plain import OutOfRange, Plain
 from tacita.torch.wide import Wide
 
-_NO_CODES: Ints = np.zeros((0, 0), dtype=np.int32)
-_NO_REALS: Floats = np.zeros((0, 0))
-
 _CPU_BYTES, _DEVICE_BYTES = 2**26, 2**30
 """What the rows that run together may take, beyond which more of them gain nothing."""
 
 
-class TorchMachine:
-    """A `tacita.engine.Machine` on a PyTorch device. `evaluate` takes and gives tensors there.
+class TorchMachine(Backend):
+    """A program on a PyTorch device. `evaluate` takes and gives tensors there.
 
     >>> from tacita.ir import Builder
     >>> b = Builder()
@@ -38,34 +36,18 @@ class TorchMachine:
     def __init__(
         self, program: Program, memory: int | None = None, device: str | torch.device = "cpu"
     ) -> None:
+        super().__init__(program)
         self.program, self.device = program, usable_device(device)
         self._memory = budget(memory)
         self._schedule = _Schedule(program, self.device)
         check_budget(self._schedule.row_bytes(wide=False), self._memory, "The circuit")
-        self._outputs, self._totals = (
-            _places(program, named) for named in (program.outputs, program.totals)
-        )
 
     @property
     def workspace_bytes(self) -> int:
-        """What each thread needs for a batch."""
         return self._step(wide=False) * self._schedule.row_bytes(wide=False)
 
-    def __call__(
-        self,
-        rows: int,
-        codes: Ints = _NO_CODES,
-        reals: Floats = _NO_REALS,
-        parameters: Floats | None = None,
-    ) -> dict[Hashable, Floats]:
-        """Each output as a (rows, size) array, and each total as a vector."""
-        results = self.allocate(rows)
-        totals = self.run(rows, codes, reals, results, 0, parameters)
-        return self.outputs(results) | {key: totals[at] for key, at in self._totals.items()}
-
     def allocate(self, rows: int) -> Floats:
-        """Room for the outputs of `rows` rows, which several calls of `run` can fill."""
-        return np.empty((rows, max((at.stop for at in self._outputs.values()), default=0)))
+        return np.empty((rows, self._output_size))
 
     def outputs(self, results: Floats) -> dict[Hashable, Floats]:
         return {key: results[:, at] for key, at in self._outputs.items()}
@@ -79,7 +61,6 @@ class TorchMachine:
         offset: int = 0,
         parameters: Floats | None = None,
     ) -> Floats:
-        """Fill `results` from row `offset` on, and return all totals end to end."""
         arrays = [torch.tensor(x, device=self.device) for x in (codes, reals)]
         vector = None if parameters is None else torch.tensor(parameters, device=self.device)
         outputs, totals = self.evaluate(rows, arrays[0], arrays[1], vector)
@@ -123,15 +104,11 @@ def usable_device(device: str | torch.device) -> torch.device:
     return probe.device
 
 
-def _places(program: Program, named: Mapping[Hashable, Value]) -> dict[Hashable, slice]:
-    end = 0
-    return {name: slice(end, end := end + program.ops[x].size) for name, x in named.items()}
-
-
 class _Schedule:
     """The order of a program's steps, their arrays on the device, and when each value dies."""
 
     def __init__(self, program: Program, device: torch.device) -> None:
+        super().__init__(program)
         self.program, self.device = program, device
         self.steps: list[list[Value]] = [[], [], []]
         self.arrays: dict[Value, Tensor] = {}
