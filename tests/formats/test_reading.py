@@ -2,11 +2,13 @@ import gzip
 import itertools
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pytest
 
 from tacita import formats
+from tacita.errors import FormatError
 from tacita.model import Function, Gaussian, NoisyMax
 from tests.formats import dialects
 from tests.formats.networks import assert_same_tables, garden, read_text
@@ -178,3 +180,41 @@ def test_reading_imports_only_what_its_format_needs(tmp_path):
         "print({'lark', 'numba', 'pandas', 'networkx'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def _saved_by_pyagrum(path):
+    with warnings.catch_warnings(action="ignore"):
+        import pyagrum
+
+    pyagrum.initRandom(1)
+    theirs = pyagrum.fastBN("a[2]->d[3]<-b[3];c[2]->d->e[2]<-a")
+    pyagrum.saveBN(theirs, str(path))
+    return theirs
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("suffix", [".xdsl", ".uai"])
+def test_pyagrums_files_give_pyagrums_tables(tmp_path, suffix, newline):
+    path = tmp_path / f"theirs{suffix}"
+    theirs = _saved_by_pyagrum(path)
+    path.write_text(path.read_text(), newline=newline)
+    for node in formats.read(path):
+        names = [*node.parents, node.name]
+        if suffix == ".uai":
+            names = [theirs.variable(int(number)).name() for number in names]
+        for index, entry in np.ndenumerate(node.cpt.table()):
+            expected = theirs.cpt(names[-1])[dict(zip(names, index, strict=True))]
+            assert entry == pytest.approx(expected, abs=1e-5)
+
+
+def test_xdsl_from_an_unknown_pyagrum_is_refused(tmp_path):
+    _saved_by_pyagrum(path := tmp_path / "theirs.xdsl")
+    path.write_text(path.read_text().replace('app="aGrUM ', 'app="aGrUM 10'))
+    with pytest.raises(FormatError, match=r"table of 'd' is in doubt.* as BIF"):
+        formats.read(path)
+
+
+def test_comments_alone_do_not_reverse_a_uai_file(tmp_path):
+    scopes = "BAYES\n3\n2 2 2\n3\n1 0   # a\n1 1   # b\n3 0 1 2   # c\n"
+    net = read_text(tmp_path, ".uai", scopes + "\n2 1 0\n2 1 0\n8 1 0 0 1 1 0 1 0\n")
+    assert net["2"].parents == ("0", "1")

@@ -17,12 +17,18 @@ from tacita.formats.entries import child_last
 from tacita.formats.source import Fault, decode, excerpt, whole
 from tacita.model import Network, Node, State
 
+# pyAgrum lists the parents fastest first. It does not sign its files, but no other program puts
+# three spaces and the child's name after every scope, and two blank lines before indented tables.
+_PYAGRUM_LAYOUT = re.compile(
+    r"BAYES\n(\d++)\n[\d ]++\n\1\n(?:\d++(?: \d++)++   # .++\n)++\n\n\d++\n  \d"
+)
+
 
 class _Words:
     """A file's words, taken in order, without the comments that some programs add."""
 
-    def __init__(self, data: bytes) -> None:
-        lines = [line.partition("#")[0].split() for line in decode(data).rstrip().split("\n")]
+    def __init__(self, text: str) -> None:
+        lines = [line.partition("#")[0].split() for line in text.rstrip().split("\n")]
         self._words = list(itertools.chain.from_iterable(lines))
         self._ends = list(itertools.accumulate(map(len, lines)))
         self._taken = 0
@@ -63,7 +69,8 @@ class _Words:
 
 
 def read(data: bytes) -> Network:
-    words = _Words(data)
+    text = decode(data)
+    words = _Words(text)
     line, (kind,) = words.line, words.take(1, "the word BAYES")
     if kind.upper() != "BAYES":
         raise Fault(
@@ -87,6 +94,8 @@ def read(data: bytes) -> Network:
         for number, (line, size) in enumerate(sizes)
     ]
     scopes = [_scope(words, len(sizes)) for _ in range(words.whole("the number of functions"))]
+    if _PYAGRUM_LAYOUT.match(text):
+        scopes = [[*reversed(parents), child] for *parents, child in scopes]
     definitions = []
     for *parents, child in scopes:
         line = words.line
@@ -108,7 +117,7 @@ def _scope(words: _Words, variables: int) -> list[str]:
 
 def read_evidence(data: bytes, net: Network) -> dict[str, State]:
     """A count, then pairs of a variable and its state, perhaps after a count of cases, 1."""
-    words = _Words(data)
+    words = _Words(decode(data))
     # Without the count of cases there is an odd number of words.
     line = words.line
     if len(words) % 2 == 0 and (cases := words.whole("the number of cases")) != 1:

@@ -22,6 +22,8 @@ _SUPPORTED = ("cpt", "deterministic", "noisymax")
 _KINDS = {"equation": "a continuous node", "mau": "a utility node"}
 _STATE_ID = re.compile(r"\w+", re.ASCII)
 _HALF_BOX = (40, 20)
+_AGRUM = re.compile(r"aGrUM (\d{1,9})\.(\d{1,9})\.(\d{1,9})")
+_LAST_KNOWN_AGRUM = (3, 3, 1)
 
 _MAX_SMALL_TABLE = 2**16
 """Up to here a noisy-max is written as a table, since pgmpy and pyAgrum read only tables."""
@@ -36,7 +38,7 @@ def read(data: bytes) -> Network:
     drawn = {node.attributes.get("id"): node for node in _drawn(genie)}
     variables = [_variable(node, drawn.get(_id(node), Element("node", 1))) for node in nodes]
     definitions = [
-        Definition(_id(node), node.optional("parents").text.split(), node.line, partial(_cpt, node))
+        Definition(_id(node), _parents(node, genie), node.line, partial(_cpt, node))
         for node in nodes
     ]
     return assemble(genie.attributes.get("name", root.attributes.get("id")), variables, definitions)
@@ -46,6 +48,21 @@ def _id(element: Element) -> str:
     if "id" not in element.attributes:
         raise Fault(element.line, f"<{element.tag[:40]}> has no id. Give it one.")
     return element.attributes["id"]
+
+
+def _parents(node: Element, genie: Element) -> list[str]:
+    """The parents, slowest first. pyAgrum, which signs its files, lists them fastest first."""
+    parents = node.optional("parents").text.split()
+    writer = _AGRUM.match(genie.attributes.get("app", ""))
+    if not writer or len(parents) < 2:
+        return parents
+    if tuple(map(int, writer.groups())) > _LAST_KNOWN_AGRUM:
+        raise Fault(
+            node.line,
+            f"the order of the table of {_id(node)!r} is in doubt: {writer[0]} wrote the file, "
+            "and earlier versions reverse the parents. Save the network from pyAgrum as BIF.",
+        )
+    return parents[::-1]
 
 
 def _unsupported(node: Element) -> str | None:
