@@ -3,6 +3,7 @@
 import pytest
 
 import tacita
+from tacita.analysis import RareEvidence
 from tests.analysis.support import YES_NO
 
 QUESTIONS = {
@@ -72,3 +73,11 @@ def test_the_errors_are_those_of_query(name):
 def test_other_faults_name_their_cause(ask, message):
     with pytest.raises(tacita.Error, match=message):
         ask(network())
+
+
+def test_rare_evidence_is_not_called_impossible():
+    net = network().replace("A", cpt=[1 - 1e-12, 1e-12])
+    with pytest.raises(RareEvidence, match=r"possible, with a log .* of -27\.9"):
+        tacita.estimate(net, "A", {"C": "yes"}, samples=100)
+    with pytest.raises(RareEvidence, match="rare or impossible"):
+        tacita.estimate(net, "A", {"C": "yes", "X": 0.5, "B": [0, 1]}, samples=100, memory=100)

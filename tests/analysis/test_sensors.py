@@ -96,3 +96,8 @@ def test_a_test_sees_a_reading_that_is_available():
     assert [tacita.most_probable(net, {"X": x})["alarm"] for x in (0.9, 1.1)] == YES_NO
     assert tacita.guarantees(net, "alarm", ["X"]).relevant == ["X"]
     assert tacita.informative(net, "alarm")["X"] == pytest.approx(1)
+
+
+def test_a_sensors_parameters_are_named_by_its_parents_states(sensed):
+    steepest = tacita.sensitivity(sensed[0], {"A": "yes"}, {"X": 1.0}).steepest(30)
+    assert {"mean of X | B=no", "mean of X | B=yes"} <= {str(entry) for entry, _ in steepest}

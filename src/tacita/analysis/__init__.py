@@ -8,6 +8,7 @@ from tacita.analysis.best import (
     compile_most_probable,
     most_probable,
 )
+from tacita.analysis.changes import Change
 from tacita.analysis.conflicts import conflict
 from tacita.analysis.entries import Parameter
 from tacita.analysis.explanation import Explanation, explain
@@ -16,15 +17,10 @@ from tacita.analysis.information import informative
 from tacita.analysis.outcomes import Decision, decisions
 from tacita.analysis.sampling import sample
 from tacita.analysis.slopes import Sensitivity, sensitivity
-from tacita.analysis.structure import (
-    Independence,
-    d_separated,
-    independencies,
-    intervene,
-    markov_blanket,
-)
-from tacita.analysis.tuning import Change, smallest_change
-from tacita.analysis.weighting import Estimate, estimate
+from tacita.analysis.structure import Independence, d_separated, independencies, markov_blanket
+from tacita.analysis.surgery import intervene
+from tacita.analysis.tuning import smallest_change
+from tacita.analysis.weighting import Estimate, RareEvidence, estimate
 
 __all__ = [
     "Change",
@@ -38,6 +34,7 @@ __all__ = [
     "MostProbableCircuit",
     "MostProbableRows",
     "Parameter",
+    "RareEvidence",
     "Sensitivity",
     "compile_most_probable",
     "conflict",

@@ -14,7 +14,8 @@ from typing import Literal
 import numpy as np
 
 from tacita.analysis.dependence import Dependence
-from tacita.analysis.structure import ancestral_part, names_in
+from tacita.analysis.structure import names_in
+from tacita.analysis.surgery import ancestral_part
 from tacita.arrays import Bools, Floats
 from tacita.compiler import LOG_EVIDENCE, Compilation, Compiled, Kind, Query
 from tacita.inference.arguments import Evidence, Target, findings, joint

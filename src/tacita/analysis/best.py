@@ -10,7 +10,7 @@ import numpy as np
 
 from tacita.analysis.events import spelled
 from tacita.analysis.frames import categorical, code_type
-from tacita.analysis.structure import ancestral_part
+from tacita.analysis.surgery import ancestral_part
 from tacita.arrays import Floats, Ints
 from tacita.compiler import LOG_EVIDENCE, Compilation, Compiled, Kind, Query
 from tacita.compiler.traceback import Traceback

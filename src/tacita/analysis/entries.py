@@ -12,7 +12,8 @@ class Parameter(NamedTuple):
     """The entry `net[node].cpt.parameters[array][position]`. A table's array is "values".
 
     Attributes:
-        states: For an entry of a whole table, the states of the parents and of the node.
+        states: For an entry of a whole table, the states of the parents and of the node. For a
+            sensor's, those of the parents.
 
     >>> from tacita.model import Network
     >>> net = Network()
@@ -40,6 +41,9 @@ class Parameter(NamedTuple):
             ]
             pairs = zip(axes[-len(position) :], position, strict=True)
             states = {name: choices[i] for (name, choices), i in pairs}
+        elif node.is_continuous and values.shape == family.parent_shape:
+            rows = zip(family.parents, family.parent_states, position, strict=True)
+            states = {name: choices[i] for name, choices, i in rows}
         return cls(node.name, array, position, states, float(values[position]))
 
     def __str__(self) -> str:
@@ -47,5 +51,7 @@ class Parameter(NamedTuple):
             return f"{self.array}{list(self.position) or ''} of {self.node}"
         parents = {name: state for name, state in self.states.items() if name != self.node}
         given = f" | {spelled(parents)}" if parents else ""
+        if self.node not in self.states:
+            return f"{self.array} of {self.node}{given}"
         table = "" if self.array == "values" else f" in {self.array}"
         return f"Pr({self.node}={self.states[self.node]}{given}){table}"

@@ -9,7 +9,7 @@ from tacita.analysis.events import as_written, spelled
 from tacita.analysis.influence import Contribution, contributions, event_for
 from tacita.analysis.information import informative
 from tacita.analysis.outcomes import Decision, decisions
-from tacita.analysis.structure import ancestral_part
+from tacita.analysis.surgery import ancestral_part
 from tacita.errors import ImpossibleEvidence
 from tacita.inference import Distribution, query
 from tacita.inference.arguments import Evidence, Target, findings, joint

@@ -21,11 +21,12 @@ from tacita.analysis.frames import categorical, code_type
 from tacita.compiler import LOG_EVIDENCE, Compilation, Compiled, Query
 from tacita.compiler.relevance import cpt_bit
 from tacita.compiler.traceback import Traceback
+from tacita.errors import TooLarge
 from tacita.inference.arguments import Evidence, findings, impossible
 from tacita.inference.plan import Plan
 from tacita.inference.single import Findings, passed_tests
 from tacita.ir import Value
-from tacita.memory import budget, check_budget
+from tacita.memory import budget, in_bytes
 from tacita.model import Network
 
 
@@ -56,7 +57,12 @@ def sample(
     check_known(net)
     kinds = {node.name: np.dtype(code_type(node) if node.states else float) for node in net}
     size = rows * sum(kind.itemsize for kind in kinds.values())
-    check_budget(size, budget(memory), f"A frame of {rows:,} samples")
+    if size > budget(memory):
+        raise TooLarge(
+            f"A frame of {rows:,} samples needs about {in_bytes(size)}, and the memory budget is "
+            f"{in_bytes(budget(memory))}. Draw fewer at a time, each lot with its own seed, or "
+            "raise `memory=`."
+        )
     passed = passed_tests(net, found, memory) if any(node.is_testing for node in net) else {}
     posterior = _Posterior(net, found, memory) if found else None
 

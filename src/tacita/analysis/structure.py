@@ -1,4 +1,4 @@
-"""What the graph alone says, and networks with part of the graph cut away.
+"""What the graph alone says.
 
 The answers hold within whichever network the tests select, since that has the same graph.
 """
@@ -6,12 +6,8 @@ The answers hold within whichever network the tests select, since that has the s
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from tacita.data import finding
-from tacita.errors import DataError, ModelError
 from tacita.inference.arguments import Target
-from tacita.model import Network, Node
+from tacita.model import Network
 
 
 class Independence(NamedTuple):
@@ -79,39 +75,6 @@ def independencies(net: Network, variables: Target | None = None) -> list[Indepe
     return statements
 
 
-def intervene(net: Network, settings: Mapping[str, Any]) -> Network:
-    """The network after do(`settings`): each variable loses its parents and takes the state given.
-
-    A distribution in place of a state sets the variable at random. Tests further down see the
-    new network, and so may select differently.
-
-    >>> net = Network()
-    >>> _ = net.add("rain", ["no", "yes"], cpt=[0.8, 0.2])
-    >>> _ = net.add("wet", ["no", "yes"], parents=["rain"], cpt=[[0.9, 0.1], [0.2, 0.8]])
-    >>> wet = intervene(net, {"wet": "yes"})["wet"]
-    >>> wet.parents, wet.cpt
-    ((), Table(values=[0., 1.]))
-    """
-    if not hasattr(settings, "items"):
-        raise DataError(
-            f"An intervention maps variables to states, like {{'A': 'yes'}}, not {settings!r}."
-        )
-    tables = {}
-    for name, value in settings.items():
-        if net[name].is_continuous:
-            raise ModelError(f"{name!r} is a continuous leaf, so setting it would change nothing.")
-        if (setting := finding(net[name], value)) is None:
-            raise DataError(f"The intervention on {name!r} needs a state, not {value!r}.")
-        tables[name] = np.arange(net[name].size) == setting if isinstance(setting, int) else setting
-    return _rebuilt(net, net, roots=tables)
-
-
-def ancestral_part(net: Network, names: Iterable[str]) -> Network:
-    """Some variables and their ancestors. Questions about just them have the same answers there."""
-    kept = ancestry(net, names)
-    return net if len(kept) == len(net) else _rebuilt(net, (x for x in net if x.name in kept), {})
-
-
 def ancestry(net: Network, names: Iterable[str]) -> set[str]:
     """Some variables and their ancestors."""
     return _closure(names, {node.name: node.parents for node in net})
@@ -132,12 +95,3 @@ def _closure(names: Iterable[str], neighbours: Mapping[str, Iterable[str]]) -> s
         reached |= new
         waiting += new
     return reached
-
-
-def _rebuilt(net: Network, nodes: Iterable[Node], roots: Mapping[str, Any]) -> Network:
-    """A network of some of the nodes, in which `roots` have new tables and no parents."""
-    built = Network(net.scope, name=net.name)
-    for node in nodes:
-        parents, cpt = ((), roots[node.name]) if node.name in roots else (node.parents, node.cpt)
-        built.add(node.name, node.states, parents, cpt, title=node.title, position=node.position)
-    return built

@@ -7,19 +7,27 @@ import numpy as np
 
 from tacita.analysis.dependence import Dependence
 from tacita.analysis.draws import Drawer, Passed, check_known, checked_count, chunks, generator
-from tacita.analysis.structure import ancestral_part, ancestry
+from tacita.analysis.structure import ancestry
+from tacita.analysis.surgery import ancestral_part
 from tacita.arrays import Bools, Floats
 from tacita.compiler import Query
-from tacita.errors import ImpossibleEvidence, TooLarge
+from tacita.errors import Error, ImpossibleEvidence, TooLarge
 from tacita.inference.arguments import Evidence, Target, findings, joint
 from tacita.inference.distribution import Distribution
-from tacita.inference.single import Findings, passed_tests
+from tacita.inference.single import Findings, answer_found, passed_tests
 from tacita.memory import budget, check_budget
 from tacita.model import Gate, Network, Node, TestingCPT
 from tacita.model.testing import TIE
 
 _DOUBT = 4
 """An estimated belief within this many standard errors of its threshold is in doubt."""
+
+_QUICK_CHECK = 2**26
+"""The most memory for finding out exactly whether evidence that no sample met is impossible."""
+
+
+class RareEvidence(Error):
+    """No sample agreed with the evidence, which is not known to be impossible."""
 
 
 class Estimate(Distribution):
@@ -68,7 +76,8 @@ def estimate(
     in the same way.
 
     Raises:
-        ImpossibleEvidence: If no sample agrees with the evidence.
+        RareEvidence: If no sample agrees with the evidence.
+        ImpossibleEvidence: Instead, if a small exact query shows that none ever could.
 
     >>> net = Network()
     >>> _ = net.add("rain", ["no", "yes"], cpt=[0.8, 0.2])
@@ -81,10 +90,29 @@ def estimate(
     net = ancestral_part(net, [*names, *found])
     check_known(net)
     weighting = _Weighting(net, checked_count(samples, "samples", 1), generator(seed), memory)
-    doubtful = weighting.run_tests(found)
-    result = weighting.posterior(names, found)
+    try:
+        doubtful = weighting.run_tests(found)
+        result = weighting.posterior(names, found)
+    except RareEvidence:
+        raise _no_agreement(net, found, samples, memory) from None
     result.doubtful = doubtful
     return result
+
+
+def _no_agreement(net: Network, found: Findings, samples: int, memory: int | None) -> Error:
+    """The error for evidence that no sample met."""
+    try:
+        _, log_evidence = answer_found(net, (), found, min(budget(memory), _QUICK_CHECK))
+    except ImpossibleEvidence as error:
+        return error
+    except TooLarge:
+        verdict = "It is rare or impossible. Check the findings, or raise `samples`."
+    else:
+        verdict = (
+            f"It is possible, with a log probability of {log_evidence:.3g}. "
+            "Ask for the exact answer with `query`, or raise `samples`."
+        )
+    return RareEvidence(f"None of {samples:,} samples agrees with the evidence. {verdict}")
 
 
 class _Weighting:
@@ -127,10 +155,7 @@ class _Weighting:
             squares = squares * shrink**2 + np.bincount(state, weights**2, size)
             scale = largest
         if scale == -math.inf:
-            raise ImpossibleEvidence(
-                f"None of {self._samples:,} samples agrees with the evidence, so it is impossible "
-                "or too rare to estimate from. Check the findings, or raise `samples`."
-            )
+            raise RareEvidence
         return Estimate(nodes, sums, squares, scale - math.log(self._samples))
 
     def _estimate_test(self, node: Node, found: Findings, seen: set[str]) -> bool:

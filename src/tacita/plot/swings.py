@@ -4,15 +4,15 @@ One pass of slopes ranks every entry. The leading ones are then changed and the 
 again, so the figures are exact even where a CPT is shared or a test tips.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
+from tacita.analysis.changes import Change, Entry, Response, probabilities
 from tacita.analysis.events import Event
 from tacita.analysis.gradient import EVIDENCE_SLOPES
+from tacita.analysis.slopes import Slopes
 from tacita.analysis.structure import ancestry
-from tacita.analysis.tuning import Change, Entry, Search, change_of, probabilities
 from tacita.arrays import Floats
 from tacita.inference.single import Findings
 from tacita.model import Network
@@ -38,20 +38,20 @@ def swings(
     net: Network, event: Event, found: Findings, factor: float, top: int
 ) -> tuple[float, list[Swing]]:
     """The posterior, and its `top` widest swings, with at most one for each row of a CPT."""
-    search = Search(net, event, math.nan, found, "log_odds", None)
-    posterior = search.slopes.probability
+    response = Response(net, event, found, None)
+    posterior, relevant = response.slopes.probability, ancestry(net, [*event.names, *found])
     count = max(3 * top, TRIED_FOR_TESTS * any(node.is_testing for node in net))
     tried = []
-    for down, up in _leading(net, search, ancestry(net, [*event.names, *found]), factor, count):
-        ends = search.posterior(down), search.posterior(up)
+    for down, up in _leading(net, response.slopes, relevant, factor, count):
+        ends = response.posterior(down), response.posterior(up)
         if (width := np.ptp([posterior, *ends])) > 1e-12:
             tried.append((width, up, ends))
     tried.sort(key=lambda swing: -swing[0])
-    return posterior, [Swing(change_of(net, up), *ends) for _, up, ends in tried[:top]]
+    return posterior, [Swing(up.made_in(net), *ends) for _, up, ends in tried[:top]]
 
 
 def _leading(
-    net: Network, search: Search, relevant: set[str], factor: float, count: int
+    net: Network, slopes: Slopes, relevant: set[str], factor: float, count: int
 ) -> list[tuple[Entry, Entry]]:
     """Entries lowered and raised, by their swing if tests kept their outcomes."""
     candidates = []
@@ -61,8 +61,8 @@ def _leading(
             steps = np.array([down, up]) - before
             if node.cpt.domains[array] == "log_probability":
                 steps /= np.where(before > 0, before, 1)  # Its slopes are by the logs.
-            slope = search.slopes.of(node, array).ravel()
-            growth = search.slopes.of(node, array, EVIDENCE_SLOPES).ravel()
+            slope = slopes.of(node, array).ravel()
+            growth = slopes.of(node, array, EVIDENCE_SLOPES).ravel()
             moves = slope * steps / np.maximum(1 + growth * steps, 1e-300)
             widths = np.where(down < up, np.abs(moves[1] - moves[0]).round(13), -1)
             rows = widths.reshape(-1, node.size if node.cpt.domains[array] == "rows" else 1)
