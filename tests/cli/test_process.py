@@ -56,3 +56,11 @@ def test_an_interrupted_run_leaves_nothing_behind(cli, interruption):
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode == 128 + interruption
     assert [path.name for path in Path().iterdir()] == ["net.tacita"]
+
+
+def test_predict_does_not_load_pandas(cli):
+    command = [sys.executable, "-X", "importtime", *PREDICT[1:]]
+    table = "heat,B=no,B=yes\n" + "0.5,1,4\n,,\n" * 20
+    run = subprocess.run(command, input=table, capture_output=True, text=True, check=True)
+    assert len(run.stdout.splitlines()) == 41
+    assert "pandas" not in {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}

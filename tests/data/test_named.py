@@ -221,3 +221,13 @@ def test_memory_follows_the_slice_and_not_the_data(dtype):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 100_000
+
+
+@pytest.mark.parametrize("kind", [pa.int8(), pa.uint64(), pa.float32(), pa.float64()])
+def test_sliced_and_chunked_arrow_readings_keep_their_gaps(kind):
+    node = Network().add("x", None, cpt=Gaussian(0, 1))
+    cells = [None if i % 3 == 0 else i for i in range(30)]
+    array = pa.array(cells, kind)
+    for column in array, pa.chunked_array([array[:7], array[7:]]):
+        found = open_source({"x": column}, [node]).batch(11, 29).reals[0]
+        np.testing.assert_array_equal(found[:, 0], np.array(cells[11:29], float))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tacita.arrays import Floats
-from tacita.data.distinct import FEW_CELLS, Column, distinct, library_of
+from tacita.data.distinct import FEW_CELLS, Column, distinct, floats_of_arrow, library_of
 from tacita.data.evidence import reading
 from tacita.data.kernels import Indices, translate
 from tacita.data.source import BadCell
@@ -37,8 +37,8 @@ def encode(column: Column, states: States, codes: Indices) -> bool:
 
 def numbers(column: Column) -> Floats:
     """The cells as floats, with NaN for a missing one."""
-    if library_of(column) in ("polars", "pyarrow") and _is_numeric(column):
-        column = np.asarray(column)
+    if (library := library_of(column)) in ("polars", "pyarrow") and _is_numeric(column):
+        column = floats_of_arrow(column) if library == "pyarrow" else np.asarray(column)
     if getattr(getattr(column, "dtype", None), "kind", "O") in "biuf":
         if isinstance(column, np.ndarray):
             floats: Floats = column.astype(np.float64, copy=False)

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from tacita.arrays import Floats
 from tacita.data.kernels import Indices, blank_nulls, frozen, number_records, string_records
 
 Column: TypeAlias = Any
@@ -134,6 +135,22 @@ def _of_arrow(array: Column) -> Distinct:
     if array.null_count:
         blank_nulls(found[0], frozen(np.frombuffer(array.buffers()[0], np.uint8)), array.offset)
     return found
+
+
+def floats_of_arrow(array: Column) -> Floats:
+    """Arrow's numbers, with NaN for a null. Its own conversions to NumPy import pandas."""
+    import pyarrow as pa
+
+    if not len(array):
+        return np.empty(0)
+    if isinstance(array, pa.ChunkedArray):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    array = array.cast(pa.float64(), safe=False)
+    values = _buffer(array, np.float64)
+    if not array.null_count:
+        return values
+    valid = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
+    return np.where(valid[array.offset : array.offset + len(array)], values, np.nan)
 
 
 def _buffer(array: Column, dtype: Any, width: int = 1, extra: int = 0) -> NDArray[Any]:

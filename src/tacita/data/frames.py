@@ -9,6 +9,7 @@ import numpy as np
 
 from tacita.arrays import Floats
 from tacita.data.distinct import Column, library_of
+from tacita.data.source import plain_frame
 from tacita.errors import DataError
 
 
@@ -21,9 +22,9 @@ class Frame(ABC):
     @abstractmethod
     def column(self, position: int) -> Column: ...
 
-    @abstractmethod
     def alike(self, columns: Mapping[str, Floats], rows: int) -> Any:
-        """A frame of this kind that holds `columns`."""
+        """A frame of this kind that holds `columns`, or else a pandas frame."""
+        return plain_frame(columns, rows)
 
 
 def as_frame(data: Any) -> Frame:
@@ -129,11 +130,6 @@ class _Mapping(Frame):
                 f"{entry!r}. For one case use tacita.query; to fix evidence for all rows, given=."
             )
         return array
-
-    def alike(self, columns: Mapping[str, Floats], rows: int) -> Any:
-        import pandas as pd
-
-        return pd.DataFrame(dict(columns), index=pd.RangeIndex(rows))
 
 
 def _pandas_storage(column: Any) -> Column:

@@ -45,9 +45,13 @@ class Source(ABC):
 
     def frame(self, columns: Mapping[str, Floats]) -> Any:
         """Result columns as the kind of frame that came in, or else as a pandas frame."""
-        import pandas as pd
+        return plain_frame(columns, self.rows)
 
-        return pd.DataFrame(dict(columns), index=pd.RangeIndex(self.rows))
+
+def plain_frame(columns: Mapping[str, Floats], rows: int) -> Any:
+    import pandas as pd
+
+    return pd.DataFrame(dict(columns), index=pd.RangeIndex(rows))
 
 
 class BadCell(Exception):
