@@ -40,11 +40,11 @@ def grid(size=32):
     return (axis.ravel() for axis in np.meshgrid(*[np.linspace(0, 1, size)] * 2))
 
 
-def squared_error(f, testing, seed=0):
-    """The mean squared error on the grid, with hard tests, after a default fit."""
+def squared_error(f, testing, seed=0, **options):
+    """The mean squared error on the grid, with hard tests, after a fit."""
     x, y = grid()
     data = {"x": soft(x), "y": soft(y), "z": soft(f(x, y))}
-    fitted = tacita.fit(chain(testing), data, target="z", seed=seed).network
+    fitted = tacita.fit(chain(testing), data, target="z", seed=seed, **options).network
     answers = tacita.compile(fitted, inputs=["x", "y"], outputs=["z"])(data)["z"][:, 1]
     return np.mean((answers - f(x, y)) ** 2)
 

@@ -16,14 +16,13 @@ from tacita.learning.training import Training
 from tacita.model import CPT
 
 _TOLERANCE = 1e-8
-_ITERATIONS = 1000
 _TRIAL = 10
 """The iterations after which starts are compared."""
 
 
 def train(training: Training, search: Search) -> None:
     settings = training.settings
-    iterations = settings.steps or _ITERATIONS
+    iterations = settings.steps or affordable(5e11, training.whole.effort, 100, 1000)
     if training.has_hidden or settings.restarts:
         compete(training, search, training.sample, settings.restarts, min(2 * _TRIAL, iterations))
         for run in search.ranked[: affordable(1e10, 200 * training.sample.effort, 0, 3)]:
