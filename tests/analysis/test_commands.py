@@ -120,3 +120,24 @@ def test_sensitivity_and_smallest_change(cli):
     ] == pytest.approx(0.5)
     assert cli(*question, 1, "--json").json["change"] is None
     assert cli(*question, 1, "-o", "none.tacita").status == 1
+
+
+@pytest.mark.parametrize(
+    ("command", "remedy"),
+    [
+        ("query net.tacita -t A -e B=yes --memory 1", "raise --memory"),
+        ("intervene net.tacita --set B=yes --memory 1", "raise --memory"),
+        ("sample net.tacita -n 1000000 --memory 1M", "Draw fewer at a time"),
+        ("sensitivity net.tacita -t A", "such as 'A=no'"),
+        ("most-probable net.tacita t.csv -e B=yes", "pass --ignore 'B'"),
+    ],
+)
+def test_a_remedy_is_in_the_terms_of_the_command(cli, command, remedy):
+    run = cli(*command.split(), table="B\nno\n")
+    assert run.status == 1 and remedy in run.err
+
+
+def test_help_lists_the_commands_in_order_with_whole_summaries(cli):
+    listed = cli("--help").out.partition("Commands:")[2]
+    assert "..." not in listed
+    assert listed.index("  conflict ") < listed.index("  convert ") < listed.index("  explain ")

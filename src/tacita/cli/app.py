@@ -6,6 +6,7 @@ import importlib
 import io
 import os
 import pkgutil
+import re
 import signal
 import sys
 import threading
@@ -22,6 +23,7 @@ from tacita.errors import Error
 
 _BY_SIGNAL = 128  # Shells report a process that a signal ended as this plus its number.
 _SIGPIPE = 13
+_KEYWORD = re.compile(r"`(memory|samples)=?`")  # The library's remedies, which are options here.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
@@ -32,7 +34,7 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
             command = typer.main.get_command(build_app())
             command.main(args, prog_name="tacita")
     except Error as error:
-        _fail(str(error))
+        _fail(_KEYWORD.sub(r"--\1", str(error)))
     except MemoryError:
         _fail("The machine ran out of memory. Ask for less at once, or lower --memory.")
     except BrokenPipeError:
@@ -56,8 +58,15 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
-        app.add_typer(importlib.import_module(module.name).commands)
+    modules = pkgutil.iter_modules(commands.__path__, f"{commands.__name__}.")
+    found = {
+        command.callback.__name__: command.callback
+        for module in modules
+        for command in importlib.import_module(module.name).commands.registered_commands
+    }
+    for _, function in sorted(found.items()):
+        # Left to itself, --help cuts each summary short at the end of its line.
+        app.command(short_help=(function.__doc__ or "").partition("\n")[0])(function)
     return app
 
 

@@ -3,7 +3,7 @@
 This module loads the engine's libraries, so commands import it within their functions.
 """
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,25 @@ def parse_evidence(
     return evidence
 
 
+def parse_states(net: Network, texts: Iterable[str]) -> dict[str, Any]:
+    """A target of the form VARIABLE=STATE, for one variable or several."""
+    states: dict[str, Any] = {}
+    for text in texts:
+        node, state = parse_finding(net, text)
+        if states.setdefault(node.name, state) != state:
+            raise DataError(f"The target gives {node.name!r} two states. Give it one.")
+    return states
+
+
+def check_given_once(columns: Iterable[str], given: Container[str]) -> None:
+    """Refuse a variable that has both a column in a table and evidence for all its rows."""
+    if twice := [name for name in columns if name in given]:
+        raise DataError(
+            f"{twice[0]!r} has both --evidence and a column. "
+            f"Leave out the evidence, or pass --ignore {twice[0]!r}."
+        )
+
+
 def parse_finding(net: Network, text: str) -> tuple[Node, Any]:
     """The node and the state, likelihood or reading in VARIABLE=VALUE. None if it is missing.
 
@@ -55,7 +74,9 @@ def parse_finding(net: Network, text: str) -> tuple[Node, Any]:
     """
     readings = sorted(splits(text), key=lambda pair: (pair[0] not in net, len(pair[0])))
     if not readings:
-        raise DataError(f"{text!r} needs the form VARIABLE=STATE, such as smoke=yes.")
+        has_states = text in net and net[text].states
+        example = f"{text}={net[text].states[0]}" if has_states else "smoke=yes"
+        raise DataError(f"{text!r} needs the form VARIABLE=STATE, such as {example!r}.")
     errors = []
     for name, value in readings:
         try:

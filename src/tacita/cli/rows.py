@@ -4,11 +4,24 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from typing import Annotated, Any
 
-from tacita.cli.output import harmless, to_json
+import typer
+
+from tacita.cli.output import counted, harmless, note, say_json, to_json
 
 STANDARD_OUTPUT = "-"
+
+Output = Annotated[
+    str,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="A .csv, .tsv, .parquet or .xlsx file. By default, CSV on standard output.",
+        show_default=False,
+    ),
+]
 
 
 def row_writer(
@@ -21,6 +34,30 @@ def row_writer(
     if json:
         return _json_rows()
     return writing_table(_Terminal() if sys.stdout.isatty() else output, schema)
+
+
+def arrow_column(values: Any) -> Any:
+    """A pandas array of readings or states, as Arrow's. States of mixed types become text."""
+    import pyarrow as pa
+
+    if not hasattr(values, "categories"):
+        return pa.array(values.to_numpy())
+    states = values.categories.tolist()
+    if len(set(map(type, states))) > 1:
+        states = list(map(str, states))
+    return pa.array(states).take(pa.array(values.codes, mask=values.codes < 0))
+
+
+def tell(sentences: list[str], quiet: bool) -> None:
+    for sentence in () if quiet else sentences:
+        note(sentence)
+
+
+def report_rows(rows: int, output: str, json: bool, quiet: bool) -> None:
+    if output != STANDARD_OUTPUT and json:
+        say_json({"output": output, "rows": rows})
+    elif output != STANDARD_OUTPUT:
+        tell([f"Wrote {counted(rows, 'row')} to {output}."], quiet)
 
 
 @contextmanager

@@ -46,7 +46,8 @@ def pack_codes(values: NDArray[Any], sizes: NDArray[np.int64], codes: Indices, g
         for row in range(rows):
             low, high = min(low, codes[i, row]), max(high, codes[i, row])
         gaps[i] = low < 0
-        lost |= low < -1 or high >= sizes[i]
+        if low < -1 or high >= sizes[i]:
+            lost = 1
     return not lost
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 import tacita
-from tacita.cli.options import Evidence, EvidenceFile, Json, Model, Targets
+from tacita.cli.options import Evidence, EvidenceFile, Json, Memory, Model, Targets
 from tacita.cli.output import by_state, say, say_json
 from tacita.errors import DataError
 
@@ -19,6 +19,7 @@ def query(
     joint: Annotated[
         bool, typer.Option("--joint", help="Give the targets' joint distribution.")
     ] = False,
+    memory: Memory = None,
     json: Json = False,
 ) -> None:
     """Show posteriors, given evidence. With no target, those of all variables."""
@@ -30,11 +31,11 @@ def query(
     if joint and not targets:
         raise DataError("--joint needs the variables to join. Give --target for each.")
     if joint:
-        answers = [tacita.query(net, tuple(targets), findings)]
+        answers = [tacita.query(net, tuple(targets), findings, memory=memory)]
     elif targets:
-        answers = [tacita.query(net, name, findings) for name in targets]
+        answers = [tacita.query(net, name, findings, memory=memory) for name in targets]
     else:
-        answers = list(tacita.marginals(net, findings).values())
+        answers = list(tacita.marginals(net, findings, memory=memory).values())
     if not answers:
         raise DataError(f"{model} has no discrete variable to ask about.")
     log_evidence = answers[0].log_evidence
