@@ -3,6 +3,7 @@
 import math
 from functools import cache
 
+import numpy as np
 import psutil
 
 from tacita.errors import DataError, TooLarge
@@ -17,7 +18,7 @@ def budget(memory: float | None) -> int:
     """The bytes that a query may use: `memory`, or half of the machine's."""
     if memory is None:
         return _half_of_the_machine()
-    if not isinstance(memory, int | float) or not 0 < memory < math.inf:
+    if not isinstance(memory, int | float | np.number) or not 0 < memory < math.inf:
         raise DataError(f"`memory` is a number of bytes, such as 4 * 2**30, not {memory!r}.")
     return int(memory)
 

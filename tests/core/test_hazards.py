@@ -136,3 +136,40 @@ def test_a_common_cause_cannot_be_ignored():
     net.add("rain", BINARY, ["cloudy"], COPY)
     net.add("wet", BINARY, ["sprinkler", "rain"], tacita.NoisyOr([1, 1]))
     assert tacita.query(net, "wet")["yes"] == 1  # Independent causes would give 0.75.
+
+
+def wide_gate(cpt, **threshold):
+    """Four roots under a noisy node, which is enough for the compiler to work in logs."""
+    net = tacita.Network()
+    roots = [net.add(f"x{i}", BINARY, cpt=[0.5, 0.5]).name for i in range(4)]
+    net.add("A", BINARY, roots, cpt)
+    net.add("G", BINARY, ["A"], tacita.Gate({"A": "yes"}, above=[0, 1], below=[1, 0], **threshold))
+    return net, roots
+
+
+@pytest.mark.parametrize("log", [-1e9, -1e18])
+@pytest.mark.parametrize(("threshold", "expected"), [(0.3, True), (0.5, False)])
+def test_a_huge_weight_that_is_not_in_play_does_not_blur_a_test(log, threshold, expected):
+    logs = [[log, 0], [math.log(0.3)] * 2, [0, 0], [0, 0]]
+    net, roots = wide_gate(tacita.NoisyAnd(log_passes=logs), threshold=threshold)
+    assert passes(net, dict.fromkeys(roots, "yes")) == expected
+
+
+def test_a_belief_of_0_fails_any_threshold_above_0():
+    net, roots = wide_gate(tacita.NoisyOr([0.5] * 4), log_odds=-750)
+    assert not passes(net, dict.fromkeys(roots, "no"))
+    assert passes(net, dict.fromkeys(roots, "yes"))
+
+
+def test_a_far_reading_is_weighed_rightly_or_refused():
+    net = tacita.Network()
+    net.add("A", list("abc"), cpt=[0.2, 0.3, 0.5])
+    net.add("X", None, ["A"], tacita.Gaussian(0, [1e-12, 2, 2]))
+    np.testing.assert_allclose(tacita.query(net, "A", {"X": 1e6}), [0, 0.375, 0.625])
+    for ask in (
+        lambda: tacita.query(net, "A", {"X": 999_999_999}),
+        lambda: tacita.compile(net, ["X"], ["A"])({"X": [0, None, -1e160]}),
+        lambda: tacita.compile(net, [], ["A"], given={"X": 1e20}),
+    ):
+        with pytest.raises(tacita.DataError, match=r"'X'.*too far to weigh"):
+            ask()

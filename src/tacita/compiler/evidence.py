@@ -2,7 +2,8 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tacita.compiler.factor import Factor
 from tacita.compiler.graph import Graph
 from tacita.compiler.query import Query
 from tacita.ir import Value, ops
+from tacita.model import Sensor
 
 _LOOKUP = 8
 """From this many alternatives on, looking an entry up beats multiplying by indicators."""
@@ -28,11 +30,15 @@ class InputLayout:
         self.width = 0
         self.places: dict[int, slice] = {}
         self.continuous: set[int] = set()
+        self._checks: dict[int, Callable[[Floats], None]] = {}
         for position, (name, kind) in enumerate(query.inputs.items()):
             if kind == "soft":
-                self.places[position] = self.reserve(query.network[name].size or 2)
-                if query.network[name].is_continuous:
+                node = query.network[name]
+                self.places[position] = self.reserve(node.size or 2)
+                if isinstance(node.cpt, Sensor):
                     self.continuous.add(position)
+                    if node.cpt not in query.free:
+                        self._checks[position] = partial(node.cpt.check_readings, name)
 
     def reserve(self, size: int) -> slice:
         self.width += size
@@ -40,6 +46,8 @@ class InputLayout:
 
     def reals(self, codes: Ints, soft: Mapping[int, Floats]) -> Floats:
         """The (columns, rows) reals of a batch. A soft input that came as codes is spelled out."""
+        for position in self._checks.keys() & soft.keys():
+            self._checks[position](soft[position][:, 0])
         reals = np.empty((self.width, codes.shape[1]))
         for position, place in self.places.items():
             if position in self.continuous:
@@ -89,7 +97,9 @@ class Evidence:
 
     def reading(self, x: int) -> tuple[Value, Value]:
         """A continuous node's reading, and 1 if it has one or else 0."""
-        if x in self._given:
+        node = self._graph.nodes[x]
+        if x in self._given and isinstance(node.cpt, Sensor):
+            node.cpt.check_readings(node.name, np.atleast_1d(self._given[x]))
             return self._builder.constant(self._given[x]), self._builder.constant(1)
         start = self.layout.places[self._positions[x]].start
         return self.slice(slice(start, start + 1)), self.slice(slice(start + 1, start + 2))

@@ -29,6 +29,8 @@ from tacita.model import Node, NoisyAnd, NoisyMax, NoisyOr
 
 WIDE = 4
 """The number of parents from which the shortcuts pay."""
+_CANCELLING = 4e4
+"""Logs that add up to more than this could move a tie by their rounding, if they cancelled."""
 
 
 def is_conjunction(node: Node) -> bool:
@@ -49,6 +51,13 @@ def severity(node: Node) -> Ints:
 def link_sizes(node: Node) -> tuple[int, ...]:
     """How many states each parent has. A leak counts as a last parent with one state."""
     return node.family.parent_shape + (() if isinstance(node.cpt, NoisyAnd) else (1,))
+
+
+def _magnitude_of_logs(node: Node) -> float:
+    """The summed size of the logs of a binary node's known passes."""
+    values = np.concatenate([array.ravel() for array in node.cpt.parameters.values()])
+    with np.errstate(divide="ignore", over="ignore"):
+        return -float(np.nansum(values if passing_state(node) else np.log1p(-values)))
 
 
 class Noisy:
@@ -125,12 +134,12 @@ class Noisy:
         for x in nodes:
             node = graph.nodes[x]
             if is_conjunction(node) and graph.settled.issuperset(graph.parents[x]):
-                # A draw that never passes has no finite log.
-                arrays = node.cpt.parameters.values()
-                never = -np.inf if passing_state(node) else 1
-                if not any((values == never).any() for values in arrays):
-                    self._layers[x] = layers.setdefault((never, graph.parents[x]), [])
+                magnitude = _magnitude_of_logs(node)
+                if magnitude < np.inf:  # A draw that never passes has no finite log.
+                    self._layers[x] = layers.setdefault((type(node.cpt), graph.parents[x]), [])
                     self._layers[x].append(x)
+                if magnitude > _CANCELLING:
+                    self.keep_exact(x)
 
     def is_stacked(self, x: int) -> bool:
         return x in self._layers

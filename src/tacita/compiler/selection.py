@@ -103,7 +103,10 @@ class Selection:
         h = self._conjunction(x)
         if h is None or not self._noisy.is_stacked(h):
             return 0
-        return 1 if self._graph.tested[x][1] == passing_state(self._graph.nodes[h]) else -1
+        sign = 1 if self._graph.tested[x][1] == passing_state(self._graph.nodes[h]) else -1
+        # The log of a threshold this near to 1 rounds to 0.
+        log_odds = sign * self._parts.parameters.known(self._graph.nodes[x], "log_odds")
+        return 0 if 700 <= log_odds < np.inf else sign
 
     def _questions(self, x: int) -> Iterator[Question]:
         graph, h = self._graph, self._conjunction(x)

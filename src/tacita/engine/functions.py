@@ -4,7 +4,7 @@ import math
 
 from tacita.engine import lanes as v
 from tacita.engine.lanes import ZERO_EXPONENT, Cells
-from tacita.ir.ops import Unary
+from tacita.ir.ops import FARTHEST, Unary
 from tacita.jit import routine
 
 _LOG_2 = math.log(2)
@@ -49,6 +49,7 @@ def apply(work: Cells, out: int, a: int, function: int) -> None:
         elif function == Unary.EXP:
             x = get(work, a, lane)
             if v.is_wide(work) and 700 < abs(x) < math.inf:
+                x = max(-FARTHEST, min(x, FARTHEST))
                 power = x // _LOG_2
                 x %= _LOG_2
             result = math.exp(x)

@@ -8,7 +8,7 @@ import numpy as np
 from tacita.compiler import Finding
 from tacita.data import finding
 from tacita.errors import DataError, ImpossibleEvidence, ModelError, listing
-from tacita.model import Network
+from tacita.model import Network, in_order
 
 Evidence: TypeAlias = Mapping[str, Any]
 """For each variable: a state, a likelihood (a list, or a dict by state), or a reading."""
@@ -27,11 +27,17 @@ def findings(net: Network, evidence: Evidence | None) -> dict[str, Finding]:
     return {name: value for name, value in matched.items() if value is not None}
 
 
+def several(net: Network, variables: Target) -> tuple[str, ...]:
+    """One variable or several, where a set of them comes in the network's order."""
+    if isinstance(variables, set | frozenset):
+        chosen = {net[name] for name in variables}
+        return tuple(node.name for node in net if node in chosen)
+    return tuple([net[name].name for name in in_order(variables, "variables")])
+
+
 def joint(net: Network, target: Target) -> tuple[str, ...]:
     """The variables of a target: discrete, and each named once."""
-    names = (
-        tuple(target) if isinstance(target, Iterable) and not isinstance(target, str) else (target,)
-    )
+    names = in_order(target, "variables of a joint")
     if not names:
         raise DataError("A target needs at least one variable.")
     for name in names:

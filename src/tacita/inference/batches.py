@@ -69,9 +69,9 @@ def thread_count(threads: int | None) -> int:
     if threads is None:
         is_pinned = hasattr(os, "sched_getaffinity")
         return len(os.sched_getaffinity(0)) if is_pinned else os.cpu_count() or 1
-    if not isinstance(threads, int) or threads < 1:
+    if not isinstance(threads, int | np.integer) or threads < 1:
         raise DataError(f"`threads` is a positive whole number or None, not {threads!r}.")
-    return threads
+    return int(threads)
 
 
 def map_slices(task: Callable[[int, int], T], rows: int, step: int, threads: int) -> list[T]:

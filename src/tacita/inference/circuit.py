@@ -13,7 +13,7 @@ from tacita.compiler.relaxations import SOFT_TESTS
 from tacita.data import open_source
 from tacita.data.distinct import library_of
 from tacita.errors import DataError, ImpossibleEvidenceWarning, listing
-from tacita.inference.arguments import Evidence, Target, findings, joint
+from tacita.inference.arguments import Evidence, Target, findings, joint, several
 from tacita.inference.batches import run_source, thread_count
 from tacita.inference.plan import GENERALITY
 from tacita.inference.result import Result
@@ -76,7 +76,7 @@ def batch_query(
     memory: int | None,
 ) -> Query:
     """Check the arguments of `compile`. An input that is not declared is soft."""
-    names = [net[name].name for name in ([inputs] if isinstance(inputs, str) else inputs)]
+    names = several(net, inputs)
     kinds: dict[str, Kind] = dict.fromkeys(names, "soft")
     if len(kinds) < len(names):
         raise DataError(f"The inputs name a variable twice: {listing(names)}.")

@@ -16,6 +16,9 @@ from tacita.ir.patterns import Pattern
 
 Value: TypeAlias = int
 
+FARTHEST = 2.0**40
+"""A finite argument of `Unary.EXP` is clipped here, so that exponents still add up exactly."""
+
 
 class Stage(IntEnum):
     """When a value is computed."""

@@ -3,7 +3,7 @@
 from tacita.model.continuous import Gaussian, Sensor, StudentT
 from tacita.model.cpt import CPT, Family, Table
 from tacita.model.functional import Function, Selector
-from tacita.model.network import Network, Node, Scope
+from tacita.model.network import Network, Node, Scope, in_order
 from tacita.model.noisy import NoisyAnd, NoisyMax, NoisyOr
 from tacita.model.states import MISSING, State, States
 from tacita.model.testing import Gate, Testing, TestingCPT
@@ -29,4 +29,5 @@ __all__ = [
     "Table",
     "Testing",
     "TestingCPT",
+    "in_order",
 ]

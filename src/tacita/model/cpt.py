@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tacita.arrays import Floats
-from tacita.errors import ModelError, TooLarge
+from tacita.errors import ModelError, TooLarge, listing
 from tacita.model.states import States
 
 ROW_TOLERANCE = 1e-3
@@ -125,6 +125,12 @@ class Table(CPT):
 
 def numbers(values: Any, what: str) -> Floats:
     """A private float copy of `values`, with NaN for None."""
+    for labels in getattr(values, "axes", ()):
+        if [str(label) for label in labels] != [str(i) for i in range(len(labels))]:
+            raise ModelError(
+                f"Numbers for {what} are read by position, so their labels ({listing(labels, 4)}) "
+                "would be ignored. Put them in the order of the states, and pass `.to_numpy()`."
+            )
     try:
         return np.array(values, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:

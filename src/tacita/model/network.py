@@ -42,6 +42,13 @@ class Node:
         return isinstance(self.cpt, Sensor)
 
 
+def in_order(names: str | Iterable[str], what: str) -> tuple[str, ...]:
+    """One name or several. Their order fixes some axes, so a set of them is ambiguous."""
+    if isinstance(names, set | frozenset) and len(names) > 1:
+        raise ModelError(f"The {what} must come in a definite order. Give a list, not a set.")
+    return tuple(names) if isinstance(names, Iterable) and not isinstance(names, str) else (names,)
+
+
 class Network:
     """A Bayesian network, or a Testing Bayesian Network if any node tests.
 
@@ -191,7 +198,7 @@ class Network:
             return None
 
     def _family(self, states: Iterable[State] | None, parents: Iterable[str]) -> Family:
-        names = (parents,) if isinstance(parents, str) else tuple(parents)
+        names = in_order(parents, "parents")
         if len(set(names)) < len(names):
             raise ModelError(f"the parent {Counter(names).most_common(1)[0][0]!r} is listed twice.")
         for parent in names:

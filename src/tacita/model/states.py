@@ -17,7 +17,7 @@ MISSING = -1
 """The code of a value that was not observed."""
 
 _GAPS = {"", "na", "?"}
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+_WHOLE_NUMBER = re.compile(r"(?:-(?=0[.,]))?(-?\d+)[.,]0+")  # −0.0 is 0.
 
 
 def fold(text: str) -> str:

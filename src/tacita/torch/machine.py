@@ -108,7 +108,6 @@ class _Schedule:
     """The order of a program's steps, their arrays on the device, and when each value dies."""
 
     def __init__(self, program: Program, device: torch.device) -> None:
-        super().__init__(program)
         self.program, self.device = program, device
         self.steps: list[list[Value]] = [[], [], []]
         self.arrays: dict[Value, Tensor] = {}

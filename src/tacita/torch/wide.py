@@ -11,7 +11,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from tacita.ir.ops import Unary
+from tacita.ir.ops import FARTHEST, Unary
 from tacita.torch.arithmetic import FUNCTIONS
 from tacita.torch.contractions import Contraction, collect
 
@@ -93,6 +93,7 @@ class Wide:
             return _split(torch.where(exponent.abs() < 1000, x.log(), far))
         if function == Unary.EXP:
             is_far = (x.abs() > 700) & x.isfinite()
+            x = torch.where(is_far, x.clamp(-FARTHEST, FARTHEST), x)
             rest = torch.where(is_far, x.remainder(_LOG_2), x)
             return _split(rest.exp(), torch.where(is_far, ((x - rest) / _LOG_2).round(), 0))
         result = _split(FUNCTIONS[function](x))
