@@ -3,7 +3,6 @@
 python -m benchmarks.interfaces FOLDER_OF_DATA
 """
 
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -65,9 +64,9 @@ def _calls(work: Workload, rows: int) -> dict[str, Pair]:
     }
 
 
-def timings(folder: Path, network: str = "alarm") -> dict[str, dict[int, tuple[float, float]]]:
+def timings(folder: Path, seed: int) -> dict[str, dict[int, tuple[float, float]]]:
     """By interface and rows: its seconds on one core, and those of the direct call."""
-    work, times = draw(folder, network, seed=0), {}
+    work, times = draw(folder, "alarm", seed), {}
     torch.set_num_threads(1)
     with threadpool_limits(1), dask.config.set(scheduler="synchronous"):
         for rows in ROWS:
@@ -75,9 +74,3 @@ def timings(folder: Path, network: str = "alarm") -> dict[str, dict[int, tuple[f
                 through, direct = (seconds(call, patience=0.1) for call in calls)
                 times.setdefault(name, {})[rows] = through, direct
     return times
-
-
-if __name__ == "__main__":
-    for name, by_rows in timings(Path(sys.argv[1]), *sys.argv[2:]).items():
-        cells = (f"{1e3 * own:.3g} ms ({own / direct:.1f}×)" for own, direct in by_rows.values())
-        print(f"| {name} | {' | '.join(cells)} |")

@@ -60,13 +60,3 @@ def _measure(last: str, largest: float) -> dict[str, float]:
     with threadpool_limits(1):
         ours, theirs = seconds(lambda: circuit(evidence), patience=1), seconds(forward, patience=1)
     return {"build": build, "tacita": ours, "numpy": theirs, "peak_bytes": peak_bytes}
-
-
-if __name__ == "__main__":
-    for last, largest in [("softmax", 1), ("step", 20), ("softmax", 20)]:
-        found = measure(last, largest)
-        print(
-            f"{last}, weights to ±{largest}: {found['tacita']:.3f} s, "
-            f"{found['tacita'] / found['numpy']:.2f}× NumPy's time; built and compiled in "
-            f"{found['build']:.1f} s; {found['peak_bytes'] / 2**20:.0f} MiB"
-        )

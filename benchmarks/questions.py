@@ -3,7 +3,6 @@
 Each function gives seconds on one core, for tacita first and then for what it is compared with.
 """
 
-import sys
 import warnings
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import pyagrum
 import tacita
 from benchmarks.peers import pgmpy_network, pyagrum_network
 from benchmarks.timing import seconds
-from benchmarks.workloads import NETWORKS, Workload, draw
+from benchmarks.workloads import Workload, draw
 from tacita.analysis import compile_most_probable
 
 _WORK = 3e8
@@ -76,7 +75,8 @@ def sensitivity(work: Workload) -> dict[str, float]:
     }
 
 
-def ratios(work: Workload) -> dict[str, float]:
+def ratios(folder: Path, name: str, seed: int) -> dict[str, float]:
+    work = draw(folder, name, seed)
     mpe, drawn, slopes = batch_mpe(work), sampling(work), sensitivity(work)
     return {
         "MPE / marginals": mpe["mpe"] / mpe["marginals"],
@@ -84,10 +84,3 @@ def ratios(work: Workload) -> dict[str, float]:
         "sensitivity / query": slopes["sensitivity"] / slopes["query"],
         "the same, first call": slopes["first sensitivity"] / slopes["first query"],
     }
-
-
-if __name__ == "__main__":
-    seed = int(sys.argv[2]) if len(sys.argv) > 2 else 0
-    for network in NETWORKS:
-        found = ratios(draw(Path(sys.argv[1]), network, seed))
-        print(network, *(f"{name} {ratio:.1f}" for name, ratio in found.items()), sep="; ")

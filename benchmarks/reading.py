@@ -1,7 +1,6 @@
 """Reading munin.bif, beside pyAgrum. Run it with `python -m benchmarks.reading DATA_FOLDER`."""
 
 import gzip
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -26,8 +25,3 @@ def measure(data_folder: Path) -> dict[str, float]:
                 read(str(path))
                 seconds[name] = min(seconds[name], time.process_time() - start)
     return seconds
-
-
-if __name__ == "__main__":
-    ours, theirs = measure(Path(sys.argv[1])).values()
-    print(f"munin.bif: {ours:.3f} s, pyAgrum {theirs:.3f} s, {ours / theirs:.2f}× its time")

@@ -142,7 +142,33 @@ def tables(folder: Path, seed: int) -> str:
     return table(["A million rows of alarm", "Measured"], rows)
 
 
+def training(folder: Path, seed: int) -> str:
+    names = ("alarm", "insurance", "hailfinder", "hepar2", "win95pts")
+    ratios = {name: isolated("training.ratios", folder, name, seed) for name in names}
+    em = isolated("training.em_iteration", folder)
+    return ratio_table("A training step, against JAX", ratios) + (
+        f"\n\nAn EM iteration on alarm with gaps is {times(em['pyAgrum'] / em['tacita'])} "
+        "as fast as pyAgrum's."
+    )
+
+
+def questions(folder: Path, seed: int) -> str:
+    ratios = {name: isolated("questions.ratios", folder, name, seed) for name in NETWORKS}
+    return ratio_table("Ratio of times", ratios)
+
+
+def interfaces(folder: Path, seed: int) -> str:
+    rows = [
+        [name, *(f"{duration(own)} ({times(own / direct)})" for own, direct in found.values())]
+        for name, found in isolated("interfaces.timings", folder, seed).items()
+    ]
+    return table(["Interface", "1 row", "1,000 rows", "1,000,000 rows"], rows)
+
+
 SECTIONS = {
     section.__name__: section
-    for section in (batch, others, marginals, queries, engine, scaling, start, tables)
+    for section in (
+        *(batch, others, marginals, queries, engine, training, questions),
+        *(scaling, start, tables, interfaces),
+    )
 }

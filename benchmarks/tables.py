@@ -4,7 +4,6 @@ Run `python -m benchmarks.tables MODEL`. The inputs are the network's leaves, wi
 the cells missing, and the target is its first root.
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -167,14 +166,3 @@ def _cpu_seconds(function: Callable[..., object], *args: object) -> float:
         function(*args)
         times.append(time.process_time() - start)
     return min(times)
-
-
-if __name__ == "__main__":
-    path = Path(sys.argv[1])
-    figures = {
-        "data frames": data_frames(path),
-        "predict, CSV": predict(path),
-        "predict, Parquet": predict(path, suffix=".parquet"),
-        "predict, ten million rows": predict_memory(path),
-    }
-    print(json.dumps(figures, indent=2))
