@@ -1,4 +1,4 @@
-"""What every reader and writer of users' files shares: encodings, and atomic writes."""
+"""What every reader and writer of users' files shares: names, encodings, and atomic writes."""
 
 import math
 import os
@@ -7,10 +7,22 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 from tacita.errors import FormatError
 
+FilePath: TypeAlias = str | os.PathLike[str]
+
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def as_path(path: FilePath) -> Path:
+    """A file's name as a path, with ~ for the home folder."""
+    if not isinstance(path, str | os.PathLike):
+        raise FormatError(f"Give the name of a file, not a {type(path).__name__}.")
+    if isinstance(path, str) and path.count("\n") > 1:
+        raise FormatError("Give the name of a file, not its content. Save that to a file first.")
+    return Path(path).expanduser() if Path(path).parts[:1] == ("~",) else Path(path)
 
 
 def encoding_of(data: bytes) -> str:
@@ -39,15 +51,16 @@ def encoding_of(data: bytes) -> str:
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a path to write to, whose content replaces `path` in one step if the block succeeds.
 
     After a failure the target is as it was. A replaced file keeps its permissions, and a symbolic
     link keeps pointing at it. A device or a pipe cannot be replaced, so it is yielded itself.
     """
+    path = as_path(path)
     try:
-        if Path(path).is_char_device() or Path(path).is_fifo():
-            yield Path(path)
+        if path.is_char_device() or path.is_fifo():
+            yield path
             return
         target = Path(os.path.realpath(path))
         if target.is_dir():

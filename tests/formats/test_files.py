@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tacita import formats
 from tacita.errors import FormatError
 from tacita.files import encoding_of, replacing
+from tests.formats.networks import garden
 
 
 @given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\ufeff")))
@@ -45,3 +47,18 @@ def test_links_and_permissions_survive(tmp_path):
 def test_a_bad_target_is_named(tmp_path, name):
     with pytest.raises(FormatError, match=r"Cannot write .*folder"), replacing(tmp_path / name):
         pass
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    formats.write(garden(), "~/garden.bif")
+    assert (tmp_path / "garden.bif").exists()
+    assert len(formats.read("~/garden.bif")) == len(garden())
+
+
+@pytest.mark.parametrize("path", [None, b"a.bif", "network a {\n}\nvariable b {"])
+def test_what_is_not_a_files_name_is_refused(path):
+    with pytest.raises(FormatError, match="Give the name of a file"):
+        formats.read(path)
+    with pytest.raises(FormatError, match="Give the name of a file"):
+        formats.write(garden(), path)

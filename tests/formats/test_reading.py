@@ -218,3 +218,8 @@ def test_comments_alone_do_not_reverse_a_uai_file(tmp_path):
     scopes = "BAYES\n3\n2 2 2\n3\n1 0   # a\n1 1   # b\n3 0 1 2   # c\n"
     net = read_text(tmp_path, ".uai", scopes + "\n2 1 0\n2 1 0\n8 1 0 0 1 1 0 1 0\n")
     assert net["2"].parents == ("0", "1")
+
+
+def test_a_uai_table_in_pgmpys_order_is_refused_with_that_cause(tmp_path):
+    with pytest.raises(FormatError, match=r"line 3: .* variable 1 .* as pgmpy does"):
+        read_text(tmp_path, ".uai", "BAYES 2 2 2 2 1 0 2 0 1\n2 0.5 0.5\n4 0.1 0.3 0.9 0.7\n")

@@ -5,20 +5,15 @@ Each format's module has `read(data) -> Network` and, if it is written too, `wri
 
 import gzip
 import importlib
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TypeAlias
 
 from tacita.errors import FormatError, TooLarge
-from tacita.files import replacing
+from tacita.files import FilePath, as_path, replacing
 from tacita.formats.source import MAX_TEXT_BYTES, Fault, load
 from tacita.model import Network, State
 
 __all__ = ["READ_SUFFIXES", "WRITE_SUFFIXES", "read", "read_evidence", "write"]
-
-FilePath: TypeAlias = str | os.PathLike[str]
 
 _WRITTEN = {
     ".tacita": "native",
@@ -44,7 +39,7 @@ def read(path: FilePath) -> Network:
     """
     module = _module_for(path, _READ, "read")
     with _placed(str(path)):
-        net: Network = importlib.import_module(module).read(load(Path(path)))
+        net: Network = importlib.import_module(module).read(load(as_path(path)))
     return net
 
 
@@ -60,7 +55,7 @@ def write(net: Network, path: FilePath) -> None:
         data = importlib.import_module(module).write(net)
         if len(data) > MAX_TEXT_BYTES and not module.endswith("native"):
             raise TooLarge("it would be too large to read back. Write a .tacita file.")
-    if Path(path).suffix.lower() == ".gz":
+    if as_path(path).suffix.lower() == ".gz":
         data = gzip.compress(data, compresslevel=6, mtime=0)
     with replacing(path) as draft:
         draft.write_bytes(data)
@@ -74,11 +69,11 @@ def read_evidence(path: FilePath, net: Network) -> dict[str, State]:
     from tacita.formats import uai
 
     with _placed(str(path)):
-        return uai.read_evidence(load(Path(path)), net)
+        return uai.read_evidence(load(as_path(path)), net)
 
 
 def _module_for(path: FilePath, modules: dict[str, str], verb: str) -> str:
-    name = Path(path).name.lower().removesuffix(".gz")
+    name = as_path(path).name.lower().removesuffix(".gz")
     for suffix, module in modules.items():
         if name.endswith(suffix):
             return f"{__name__}.{module}"

@@ -10,12 +10,14 @@ from functools import partial
 
 import numpy as np
 
+from tacita.arrays import Floats
 from tacita.errors import TooLarge
 from tacita.formats import export
-from tacita.formats.draft import Definition, Variable, assemble
+from tacita.formats.draft import Definition, Family, Variable, assemble
 from tacita.formats.entries import child_last
 from tacita.formats.source import Fault, decode, excerpt, whole
 from tacita.model import Network, Node, State
+from tacita.model.cpt import ROW_TOLERANCE
 
 # pyAgrum lists the parents fastest first. It does not sign its files, but no other program puts
 # three spaces and the child's name after every scope, and two blank lines before indented tables.
@@ -101,9 +103,26 @@ def read(data: bytes) -> Network:
         line = words.line
         count = words.whole(f"the size of the table of variable {child}")
         table = words.take(count, f"the end of the table of variable {child}")
-        definitions.append(Definition(child, parents, line, partial(child_last, table, line)))
+        definitions.append(Definition(child, parents, line, partial(_table, table, line)))
     words.finish()
     return assemble(None, variables, definitions)
+
+
+def _table(words: list[str], line: int, family: Family) -> Floats:
+    table = child_last(words, line, family)
+    by_state = table.reshape(family.shape[-1], -1)
+    if not _sums_to_one(table, axis=-1) and _sums_to_one(by_state, axis=0):
+        raise Fault(
+            line,
+            f"the table of variable {family.child.key} lists its states slowest, as pgmpy does, "
+            "but UAI lists them fastest. Save the network as BIF instead.",
+        )
+    return table
+
+
+def _sums_to_one(table: Floats, axis: int) -> bool:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool((np.abs(table.sum(axis) - 1) <= ROW_TOLERANCE).all())
 
 
 def _scope(words: _Words, variables: int) -> list[str]:

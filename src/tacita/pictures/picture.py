@@ -1,12 +1,11 @@
 """A finished drawing, and the files that it can become."""
 
 import math
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tacita.errors import DataError, FormatError, needs_extra
-from tacita.files import replacing
+from tacita.files import FilePath, as_path, replacing
 from tacita.pictures.palette import PAPER
 
 MOST_PIXELS = 40_000_000
@@ -44,7 +43,7 @@ class Picture:
             sans_serif_family="DejaVu Sans",
         )
 
-    def save(self, path: str | os.PathLike[str], scale: float = 2.0) -> None:
+    def save(self, path: FilePath, scale: float = 2.0) -> None:
         """Write SVG or PNG, by the suffix. `scale` is for PNG."""
         content = self.png(scale) if format_of(path) == "png" else self.svg.encode()
         with replacing(path) as draft:
@@ -54,8 +53,8 @@ class Picture:
         return self.svg
 
 
-def format_of(path: str | os.PathLike[str]) -> str:
-    suffix = Path(path).suffix.lower()
+def format_of(path: FilePath) -> str:
+    suffix = as_path(path).suffix.lower()
     if suffix not in (".svg", ".png"):
         raise FormatError(f"Cannot write a drawing to {path}. End the name with .svg or .png.")
     return suffix[1:]
