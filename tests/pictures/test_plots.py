@@ -128,3 +128,11 @@ def test_names_are_not_read_as_mathematics():
 def test_bad_arguments(call, message):
     with pytest.raises(tacita.DataError, match=message):
         call(examples.asia())
+
+
+def test_a_tornado_of_a_cpt_that_many_findings_share():
+    net, shared = tacita.Network(), tacita.Table([[0.6, 0.4], [0.58, 0.42]])
+    net.add("cause", [0, 1], cpt=[0.5, 0.5])
+    evidence = {net.add(f"sign{i}", [0, 1], ["cause"], shared).name: 1 for i in range(40)}
+    (ax,) = tacita.plot.tornado(net, {"cause": 1}, evidence).axes
+    assert "sign" in ax.get_yticklabels()[0].get_text()

@@ -1,21 +1,17 @@
 """Draws each node from its CPT, for many samples at once, and never spells a structured CPT out."""
 
 from collections.abc import Iterator, Mapping
-from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from tacita.analysis.frames import code_type
 from tacita.arrays import Bools, Floats, Ints
-from tacita.compiler import Finding, Query
-from tacita.compiler.parts import Parts
-from tacita.errors import DataError
+from tacita.compiler import Finding
 from tacita.jit import kernel
 from tacita.model import (
     Function,
     Gaussian,
-    Network,
     Node,
     NoisyAnd,
     NoisyMax,
@@ -155,26 +151,6 @@ def density(node: Node, parent_state: Any) -> Any:
 
 def chunks(samples: int) -> Iterator[slice]:
     return (slice(start, min(start + _CHUNK, samples)) for start in range(0, samples, _CHUNK))
-
-
-def generator(seed: int | np.random.Generator | None) -> np.random.Generator:
-    try:
-        return np.random.default_rng(seed)
-    except (TypeError, ValueError):
-        raise DataError(f"`seed` is a whole number from 0, or None, not {seed!r}.") from None
-
-
-def checked_count(count: object, name: str, least: int) -> int:
-    if isinstance(count, bool) or not isinstance(count, Integral) or int(count) < least:
-        raise DataError(f"`{name}` is a whole number, {least} or more, not {count!r}.")
-    return int(count)
-
-
-def check_known(net: Network) -> None:
-    """Raise as a query would, if any node's CPT has unknown entries."""
-    for node in net:
-        if not node.cpt.is_known:
-            Parts(Query(net)).parameters.check_known(node)
 
 
 @kernel

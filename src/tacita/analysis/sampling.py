@@ -9,14 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from tacita.analysis.draws import (
-    Columns,
-    Drawer,
-    check_known,
-    checked_count,
-    chunks,
-    generator,
-)
+from tacita.analysis.checks import check_known, checked_count, generator
+from tacita.analysis.draws import Columns, Drawer, chunks
 from tacita.analysis.frames import categorical, code_type
 from tacita.compiler import LOG_EVIDENCE, Compilation, Compiled, Query
 from tacita.compiler.relevance import cpt_bit

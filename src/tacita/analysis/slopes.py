@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tacita.analysis.checks import checked_count
 from tacita.analysis.entries import Parameter
 from tacita.analysis.events import Event, spelled
 from tacita.analysis.gradient import (
@@ -71,7 +72,7 @@ class Sensitivity(Mapping[str, Floats]):
 
         A row of two entries is listed once, by its second.
         """
-        found = []
+        count, found = checked_count(count, "count", 0), []
         for node, *_ in self._net.cpts.values():
             for array, slopes in self.parameters(node.name).items():
                 sizes = np.abs(slopes).ravel()

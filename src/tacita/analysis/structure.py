@@ -22,7 +22,7 @@ class Independence(NamedTuple):
         return f"{self.variable} ⊥ {', '.join(self.of)}{given}"
 
 
-def d_separated(net: Network, first: Target, second: Target, given: Target = ()) -> bool:
+def d_separated(net: Network, first: Target, second: Target, given: Target | None = None) -> bool:
     """Whether every path between two sets of variables is blocked once `given` is observed.
 
     Each argument is a variable or several. One that is given is separated from everything.
@@ -34,7 +34,7 @@ def d_separated(net: Network, first: Target, second: Target, given: Target = ())
     """
     import networkx as nx
 
-    observed = set(names_in(net, given))
+    observed = set(names_in(net, () if given is None else given))
     one, other = (set(names_in(net, side)) - observed for side in (first, second))
     graph = nx.DiGraph({node.name: node.parents for node in net}).reverse(copy=False)
     return one.isdisjoint(other) and bool(nx.is_d_separator(graph, one, other, observed))

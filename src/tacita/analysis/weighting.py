@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tacita.analysis.checks import check_known, checked_count, generator
 from tacita.analysis.dependence import Dependence
-from tacita.analysis.draws import Drawer, Passed, check_known, checked_count, chunks, generator
+from tacita.analysis.draws import Drawer, Passed, chunks
 from tacita.analysis.structure import ancestry
 from tacita.analysis.surgery import ancestral_part
 from tacita.arrays import Bools, Floats

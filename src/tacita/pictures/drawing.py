@@ -1,5 +1,7 @@
 """The one function that draws anything."""
 
+from numbers import Integral
+
 from tacita.errors import DataError
 from tacita.inference import Circuit
 from tacita.inference.arguments import Evidence, Target, joint
@@ -41,8 +43,8 @@ def draw(
                 f"Evidence maps variables to states, like {{'A': 'yes'}}, not {evidence!r}. "
                 "To write a file, call .save(path) on the drawing."
             )
-        if nodes is not None and nodes < 1:
-            raise DataError(f"Draw at least one node, not {nodes!r}.")
+        if nodes is not None and (not isinstance(nodes, Integral) or nodes < 1):
+            raise DataError(f"Draw at least one node, and a whole number of them, not {nodes!r}.")
         targets = () if target is None else joint(subject, target)
         beliefs = not subject.unknown_entries if beliefs is None else beliefs
         return draw_network(subject, evidence, targets, nodes, beliefs, positions)

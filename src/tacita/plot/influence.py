@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -93,5 +94,5 @@ def contributions(
 
 
 def _check(top: int) -> None:
-    if not 1 <= top <= MOST_BARS:
+    if not isinstance(top, Integral) or not 1 <= top <= MOST_BARS:
         raise DataError(f"`top` is from 1 to {MOST_BARS} bars, not {top!r}.")

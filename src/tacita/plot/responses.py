@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tacita.analysis.events import Event
+from tacita.analysis.structure import names_in
 from tacita.arrays import Floats
 from tacita.errors import DataError, ModelError
 from tacita.inference import compile, select
@@ -73,12 +74,11 @@ def response(
 
 def _states(net: Network, named: Target | Mapping[str, Any]) -> dict[str, Any]:
     """The states that are named, or else the last of each variable."""
-    nodes = [net[name] for name in joint(net, named)]
-    if continuous := [node.name for node in nodes if node.is_continuous]:
+    if continuous := [name for name in names_in(net, named) if net[name].is_continuous]:
         raise ModelError(f"{continuous[0]!r} is continuous, so it can only be in `given`.")
     if isinstance(named, Mapping):
-        return {node.name: node.states[node.states.position(named[node.name])] for node in nodes}
-    return {node.name: node.states[-1] for node in nodes}
+        return Event.of(net, named).states(net)
+    return {name: net[name].states[-1] for name in joint(net, named)}
 
 
 def _sweep(

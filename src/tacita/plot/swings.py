@@ -63,7 +63,8 @@ def _leading(
                 steps /= np.where(before > 0, before, 1)  # Its slopes are by the logs.
             slope = slopes.of(node, array).ravel()
             growth = slopes.of(node, array, EVIDENCE_SLOPES).ravel()
-            moves = slope * steps / np.maximum(1 + growth * steps, 1e-300)
+            # For a shared CPT this is only a guess, and may overshoot any probability.
+            moves = (slope * steps / np.maximum(1 + growth * steps, 1e-12)).clip(-1, 1)
             widths = np.where(down < up, np.abs(moves[1] - moves[0]).round(13), -1)
             rows = widths.reshape(-1, node.size if node.cpt.domains[array] == "rows" else 1)
             # A binary row's two entries tie. The last is the one that reads as "true".
