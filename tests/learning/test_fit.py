@@ -9,7 +9,7 @@ import pytest
 
 import tacita
 from tacita import examples
-from tacita.learning import Dataset, UnusedRowsWarning, rows, search, training
+from tacita.learning import Dataset, UnusedRowsWarning, kernels, rows, search, training
 from tests.learning.support import blank, entries, pair, soft, with_gaps
 
 TARGETS = pytest.mark.parametrize("target", [None, "rain"])
@@ -182,3 +182,10 @@ def test_bad_input(data, options, message):
 def test_nothing_to_learn_is_an_error():
     with pytest.raises(tacita.ModelError, match="learn='all'"):
         tacita.fit(examples.sprinkler(), {"rain": ["no"]})
+
+
+def test_minibatches_follow_the_weights_in_a_random_order():
+    picks = np.empty(8000, int)
+    kernels.draw_rows(np.array([0.125, 0.5, 1.0]), 0.5, 7, picks)
+    assert np.bincount(picks).tolist() == [1000, 3000, 4000]
+    np.testing.assert_allclose(picks.reshape(8, -1).mean(axis=1), 1.375, atol=0.08)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tacita.arrays import Floats
+from tacita.arrays import Floats, Ints
 from tacita.learning import kernels
 from tacita.learning.chunks import Chunk
 from tacita.learning.circuits import Sums, Tests
@@ -103,12 +103,12 @@ class _Minibatches:
         self._noise = self._reals[circuit.labels.stop + 2 :]
         self._draws = rng.logistic(size=_DRAWS + batch)
         self._ends = np.cumsum(chunk.weights) / chunk.weights.sum()
-        self._waiting: list[tuple[np.ndarray, int]] = []
+        self._waiting: list[tuple[Ints, int]] = []
         self._code_bounds = np.arange(len(chunk.codes))[:, None] + np.arange(2)
         places = circuit.layout.places.values()
         self._real_bounds = np.array([(p.start, p.stop) for p in places], int).reshape(-1, 2)
 
-    def draw(self, noise: float) -> tuple[np.ndarray, Floats]:
+    def draw(self, noise: float) -> tuple[Ints, Floats]:
         if not self._waiting:
             self._shuffle()
         picks, seed = self._waiting.pop()
@@ -123,7 +123,9 @@ class _Minibatches:
     def _shuffle(self) -> None:
         batch = self._codes.shape[1]
         count = max(len(self._ends) // batch, 32)
-        points = (np.arange(count * batch) + self._rng.random()) / (count * batch)
-        picks = self._rng.permutation(np.searchsorted(self._ends[:-1], points))
-        seeds = self._rng.integers(2**62, size=count).tolist()
-        self._waiting = list(zip(picks.reshape(count, batch), seeds, strict=True))
+        picks, seeds = (
+            np.empty((count, batch), int),
+            self._rng.integers(2**62, size=count + 1).tolist(),
+        )
+        kernels.draw_rows(self._ends, self._rng.random(), seeds.pop(), picks.ravel())
+        self._waiting = list(zip(picks, seeds, strict=True))

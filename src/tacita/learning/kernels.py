@@ -3,6 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tacita.arrays import Bools, Floats, Ints
 from tacita.jit import bare_kernel, routine
 
@@ -99,13 +101,27 @@ def _below(state: int, bound: int) -> int:
 
 
 @bare_kernel
+def draw_rows(ends: Floats, offset: float, seed: int, out: Ints) -> None:
+    """Shuffle the rows found at even steps along `ends`, the running shares of their weights."""
+    row, step = 0, 1 / len(out)
+    for i in range(len(out)):
+        while row < len(ends) - 1 and ends[row] < (i + offset) * step:
+            row += 1
+        seed = _next(seed)
+        place = _below(seed, i + 1)
+        out[i] = out[place]
+        out[place] = row
+
+
+@bare_kernel
 def gather(table: Any, picks: Ints, out: Any) -> None:
     """Copy some of the (rows, columns) of `table` into the first (columns, rows) of `out`."""
     for first in range(0, len(picks), 16):
-        last = min(first + 16, len(picks))
+        some = picks[first : first + 16]
         for column in range(table.shape[1]):
-            for row in range(first, last):
-                out[column, row] = table[picks[row], column]
+            cells = out[column, first:]
+            for i in range(len(some)):
+                cells[i] = table[np.uint64(some[i]), column]  # Unsigned, it needs no sign check.
 
 
 @bare_kernel
