@@ -36,16 +36,11 @@ def row_writer(
     return writing_table(_Terminal() if sys.stdout.isatty() else output, schema)
 
 
-def arrow_column(values: Any) -> Any:
-    """A pandas array of readings or states, as Arrow's. States of mixed types become text."""
+def taken_at(states: Any, codes: Any) -> Any:
+    """An Arrow array's states at some positions, where −1 is missing."""
     import pyarrow as pa
 
-    if not hasattr(values, "categories"):
-        return pa.array(values.to_numpy())
-    states = values.categories.tolist()
-    if len(set(map(type, states))) > 1:
-        states = list(map(str, states))
-    return pa.array(states).take(pa.array(values.codes, mask=values.codes < 0))
+    return states.take(pa.array(codes, mask=codes < 0))
 
 
 def tell(sentences: list[str], quiet: bool) -> None:

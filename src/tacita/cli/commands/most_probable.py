@@ -6,11 +6,12 @@ import typer
 import tacita
 from tacita.cli import options
 from tacita.cli.output import aligned, counted, note, say, say_json
-from tacita.cli.rows import STANDARD_OUTPUT, Output, arrow_column, report_rows, row_writer, tell
+from tacita.cli.rows import STANDARD_OUTPUT, Output, report_rows, row_writer, taken_at, tell
 from tacita.errors import DataError, ImpossibleEvidenceWarning, listing
 
 if TYPE_CHECKING:
     from tacita.analysis import MostProbableCircuit
+    from tacita.model import Network
     from tacita.tables import TableStream
 
 commands = typer.Typer()
@@ -58,7 +59,7 @@ def most_probable(
             )
             told = rows.notes
             tell(told, quiet)
-            count = _complete(rows, circuit, output, json)
+            count = _complete(net, rows, circuit, output, json)
             tell(rows.notes[len(told) :], quiet)
         report_rows(count, output, json, quiet)
         return
@@ -73,7 +74,9 @@ def most_probable(
         say(f"\nprobability {best.probability:.6g} (log {best.log_probability:.6g})")
 
 
-def _complete(table: "TableStream", circuit: "MostProbableCircuit", output: str, json: bool) -> int:
+def _complete(
+    net: "Network", table: "TableStream", circuit: "MostProbableCircuit", output: str, json: bool
+) -> int:
     """Write each row of a table with its most probable states, and count the rows."""
     import numpy as np
     import pyarrow as pa
@@ -83,13 +86,14 @@ def _complete(table: "TableStream", circuit: "MostProbableCircuit", output: str,
         raise DataError(f"The table already has the columns {listing(taken)}. Rename them.")
     kinds = [*(pa.string() for _ in circuit.variables), pa.float64()]
     schema = pa.schema([*table.schema, *zip(names, kinds, strict=True)])
+    labels = {name: pa.array(map(str, net[name].states)) for name in circuit.variables}
     count, impossible, first = 0, 0, None
     with row_writer(output, schema, json) as write:
         for chunk in table:
             ignoring = warnings.catch_warnings(action="ignore", category=ImpossibleEvidenceWarning)
             with table.placing(chunk.positions), ignoring:
                 best = circuit(chunk.evidence)
-            states = [arrow_column(column.rename_categories(str)) for column in best.values()]
+            states = [taken_at(labels[name], best.codes(name)) for name in best]
             logs = pa.array(best.log_probability, from_pandas=True)
             write(pa.record_batch([*chunk.rows.columns, *states, logs], schema=schema))
             positions = chunk.positions[np.isnan(best.log_probability)]

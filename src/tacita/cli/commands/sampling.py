@@ -1,11 +1,11 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import tacita
 from tacita.cli import options
 from tacita.cli.output import by_state, say, say_json
-from tacita.cli.rows import STANDARD_OUTPUT, Output, arrow_column, report_rows, row_writer
+from tacita.cli.rows import STANDARD_OUTPUT, Output, report_rows, row_writer, taken_at
 
 commands = typer.Typer()
 
@@ -36,11 +36,12 @@ def sample(
     net = tacita.read(model)
     findings = parse_evidence(net, evidence, evidence_file)
     frame = tacita.sample(net, rows, seed, evidence=findings, memory=memory)
-    schema = pa.schema([(name, arrow_column(frame[name].array[:0]).type) for name in frame])
+    arrays = {name: frame[name].array for name in frame}
+    schema = pa.schema([(name, _column(values[:0]).type) for name, values in arrays.items()])
     step = max(1, _CELLS_AT_ONCE // max(len(net), 1))
     with row_writer(output, schema, json) as write:
         for start in range(0, rows, step):
-            columns = [arrow_column(frame[name].array[start : start + step]) for name in frame]
+            columns = [_column(values[start : start + step]) for values in arrays.values()]
             write(pa.record_batch(columns, schema=schema))
     report_rows(rows, output, json, quiet)
 
@@ -79,3 +80,15 @@ def estimate(
             "doubtful": result.doubtful,
         }
     )
+
+
+def _column(values: Any) -> Any:
+    """A pandas array of readings or states, as Arrow's. States of mixed types become text."""
+    import pyarrow as pa
+
+    if not hasattr(values, "categories"):
+        return pa.array(values.to_numpy())
+    states = values.categories.tolist()
+    if len(set(map(type, states))) > 1:
+        states = list(map(str, states))
+    return taken_at(pa.array(states), values.codes)
