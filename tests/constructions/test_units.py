@@ -104,7 +104,8 @@ def test_a_query_without_inputs_folds_to_constants():
 def test_a_layer_of_neurons_has_a_multiplier_for_each_weight():
     rng = np.random.default_rng(0)
     q = tacita.from_neural([rng.normal(size=(30, 20))], [rng.normal(size=20)])
-    counts = tacita.compile(q.network, dict.fromkeys(q.inputs, "observed"), q.outputs).units().counts
+    circuit = tacita.compile(q.network, dict.fromkeys(q.inputs, "observed"), q.outputs)
+    counts = circuit.units().counts
     assert counts["test"] == 20
     assert 600 <= counts["multiplier"] <= 700
 
