@@ -1,7 +1,4 @@
-"""Each integration's time beside a direct call of the circuit on the same evidence.
-
-python -m benchmarks.interfaces FOLDER_OF_DATA
-"""
+"""Each integration's time beside a direct call of the circuit on the same evidence."""
 
 from collections.abc import Callable
 from pathlib import Path

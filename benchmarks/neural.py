@@ -1,14 +1,12 @@
 """A 784-256-64-10 step network as a circuit, beside NumPy's float64 forward pass, on one thread.
 
-Run it with `python -m benchmarks.neural`. The weights and the images are random.
+The weights and the images are random.
 """
 
 import itertools
-import multiprocessing
 import resource
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 from scipy.special import softmax
@@ -22,17 +20,12 @@ ROWS = 10_000
 
 
 def measure(last: str = "softmax", largest: float = 1.0) -> dict[str, float]:
-    """Measure a network with weights up to ±`largest`, in a process of its own.
+    """Measure a network with weights up to ±`largest`.
 
     Returns:
         The CPU seconds to `build` and compile it, the seconds that `tacita` and `numpy` take for
         10,000 images, and the `peak_bytes` of the whole process up to the circuit's first answer.
     """
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_measure, last, largest).result()
-
-
-def _measure(last: str, largest: float) -> dict[str, float]:
     rng = np.random.default_rng(0)
     weights = [rng.uniform(-largest, largest, shape) for shape in itertools.pairwise(SHAPE)]
     biases = [rng.uniform(-largest, largest, size) for size in SHAPE[1:]]

@@ -1,4 +1,4 @@
-"""MPE, sampling and sensitivity. Run it with `python -m benchmarks.questions DATA_FOLDER [SEED]`.
+"""MPE, sampling and sensitivity.
 
 Each function gives seconds on one core, for tacita first and then for what it is compared with.
 """

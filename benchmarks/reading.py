@@ -1,4 +1,4 @@
-"""Reading munin.bif, beside pyAgrum. Run it with `python -m benchmarks.reading DATA_FOLDER`."""
+"""Reading munin.bif, beside pyAgrum."""
 
 import gzip
 import tempfile

@@ -1,6 +1,6 @@
 """What data frames and table files cost, beside the table libraries' own work on the same data.
 
-Run `python -m benchmarks.tables MODEL`. The inputs are the network's leaves, with a fifth of
+The inputs are the network's leaves, with a fifth of
 the cells missing, and the target is its first root.
 """
 

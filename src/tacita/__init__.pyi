@@ -31,6 +31,7 @@ from .errors import ImpossibleEvidence as ImpossibleEvidence
 from .errors import ImpossibleEvidenceWarning as ImpossibleEvidenceWarning
 from .errors import MissingExtra as MissingExtra
 from .errors import ModelError as ModelError
+from .errors import RareEvidence as RareEvidence
 from .errors import TooLarge as TooLarge
 from .formats import read as read
 from .formats import read_evidence as read_evidence

@@ -31,6 +31,10 @@ class ImpossibleEvidence(Error):
     """The evidence has probability zero, so there is no posterior."""
 
 
+class RareEvidence(Error):
+    """No sample agreed with the evidence, which is not known to be impossible."""
+
+
 class TooLarge(Error):
     """The job is beyond the memory budget or a stated limit."""
 
@@ -53,6 +57,14 @@ def needs_extra(extra: str) -> Iterator[None]:
             f"This needs the package {error.name!r}. Install it by running "
             f'`pip install ".[{extra}]"` in your clone of tacita.'
         ) from error
+
+
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:

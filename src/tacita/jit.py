@@ -18,7 +18,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
     is_due = True
 
     def on_start(self, started: Any) -> None:
-        if self.is_due and started.data["dispatcher"].__module__.startswith("tacita."):
+        if self.is_due and str(started.data["dispatcher"].__module__).startswith("tacita."):
             self.is_due = False
             if sys.stderr is not None and sys.stderr.isatty():
                 print("tacita: compiling kernels for first use ...", file=sys.stderr)

@@ -32,6 +32,15 @@ def check_budget(needed: float, memory: int, what: str) -> None:
         )
 
 
+def check_result(rows: int, columns: int) -> None:
+    """A result is outside the budget, but must fit in the machine."""
+    if 8 * rows * columns > 2 * _half_of_the_machine():
+        raise TooLarge(
+            f"The result, {rows:,} rows of {columns:,} numbers, needs {in_bytes(8 * rows * columns)}, "
+            "which is more than this machine has. Ask for fewer outputs, or fewer rows at a time."
+        )
+
+
 def in_bytes(size: float) -> str:
     """
     >>> in_bytes(3 * 2**20), in_bytes(1e30)

@@ -112,6 +112,14 @@ def test_unknown_parameters_matter_only_where_the_answer_needs_them():
         (lambda net: tacita.compile(net, ["e0", "e0"]), "twice"),
         (lambda net: tacita.compile(net, {"e0": "hard"}), "declared 'hard'"),
         (lambda net: tacita.compile(net, ["e0"], given={"e0": 1}), "both an input and `given`"),
+        (lambda net: tacita.query("asia.bif", "h0"), "tacita.read first"),
+        (lambda net: tacita.query(net, {"h0", "h1"}), "a list, not a set"),
+        (
+            lambda net: tacita.compile(net, ["e0"], ["h0"])(
+                tacita.Codes(np.broadcast_to(0, (10**13, 1)))
+            ),
+            "more than this machine has",
+        ),
         (lambda net: tacita.compile(net, threads=0), "positive whole number"),
         (lambda net: tacita.compile(net, tests="soft"), "one of 'hard'"),
         (

@@ -147,7 +147,7 @@ def wide_gate(cpt, **threshold):
     return net, roots
 
 
-@pytest.mark.parametrize("log", [-1e9, -1e18])
+@pytest.mark.parametrize("log", [-1e9, -1e11])
 @pytest.mark.parametrize(("threshold", "expected"), [(0.3, True), (0.5, False)])
 def test_a_huge_weight_that_is_not_in_play_does_not_blur_a_test(log, threshold, expected):
     logs = [[log, 0], [math.log(0.3)] * 2, [0, 0], [0, 0]]

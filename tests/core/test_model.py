@@ -107,6 +107,9 @@ def test_cpts_are_immutable(net):
         (("B", BINARY, ["T"], tacita.NoisyAnd([[1, 1]])), r"\(2,\) states, but they have \(3,\)"),
         (("B", BINARY, ["T", "A"], tacita.Selector()), "one state for each"),
         (("B", BINARY, ["T"], tacita.Function(str.upper)), "'A' is not a state"),
+        (("B", BINARY, [], tacita.NoisyOr([], 0.3)), "needs parents"),
+        (("B", BINARY, ["A"], tacita.NoisyAnd(log_passes=[[0, -1e17]])), "lose their digits"),
+        (("B", None, ["A"], tacita.StudentT(0, 1, 1e16)), "Use a Gaussian"),
         (("B", None, ["A"], tacita.Gaussian(0, [1, 0])), "must be positive"),
     ],
 )

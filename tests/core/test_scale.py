@@ -7,7 +7,9 @@ import pytest
 
 import tacita
 from benchmarks import models
-from tacita.ir import Stage
+from tacita.ir import Stage, ops
+from tacita.ir.patterns import Terms
+from tests import oracle
 
 
 def filter_by_hand(net, codes):
@@ -120,3 +122,15 @@ def test_memory_beyond_the_result_does_not_grow_with_the_rows():
         extra.append(tracemalloc.get_traced_memory()[1] - result["h11"].nbytes - 8 * rows)
         tracemalloc.stop()
     assert extra[1] < extra[0] + 2**18
+
+
+def test_listed_terms_stay_within_the_memory_budget():
+    rng = np.random.default_rng(0)
+    net = models.grid(14, rng)
+    net = net.with_cpts({n.name: oracle.random_rows(rng, n.family.shape, 0.1) for n in net})
+    inputs, listed = {f"{i},{i}": "optional" for i in range(1, 14)}, []
+    for memory in (2**30, 2**21):
+        program = tacita.compile(net, inputs, ["0,0"], memory=memory).program
+        patterns = [op.pattern for op in program.ops if isinstance(op, ops.Contract)]
+        listed.append(sum(p.count for p in patterns if isinstance(p, Terms) and p.count > 2**14))
+    assert listed[1] < listed[0] / 4

@@ -20,7 +20,7 @@ from tacita.analysis.slopes import Sensitivity, sensitivity
 from tacita.analysis.structure import Independence, d_separated, independencies, markov_blanket
 from tacita.analysis.surgery import intervene
 from tacita.analysis.tuning import smallest_change
-from tacita.analysis.weighting import Estimate, RareEvidence, estimate
+from tacita.analysis.weighting import Estimate, estimate
 
 __all__ = [
     "Change",
@@ -34,7 +34,6 @@ __all__ = [
     "MostProbableCircuit",
     "MostProbableRows",
     "Parameter",
-    "RareEvidence",
     "Sensitivity",
     "compile_most_probable",
     "conflict",

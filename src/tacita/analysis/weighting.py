@@ -12,7 +12,7 @@ from tacita.analysis.structure import ancestry
 from tacita.analysis.surgery import ancestral_part
 from tacita.arrays import Bools, Floats
 from tacita.compiler import Query
-from tacita.errors import Error, ImpossibleEvidence, TooLarge
+from tacita.errors import Error, ImpossibleEvidence, RareEvidence, TooLarge
 from tacita.inference.arguments import Evidence, Target, findings, joint
 from tacita.inference.distribution import Distribution
 from tacita.inference.single import Findings, answer_found, passed_tests
@@ -25,10 +25,6 @@ _DOUBT = 4
 
 _QUICK_CHECK = 2**26
 """The most memory for finding out exactly whether evidence that no sample met is impossible."""
-
-
-class RareEvidence(Error):
-    """No sample agreed with the evidence, which is not known to be impossible."""
 
 
 class Estimate(Distribution):

@@ -93,14 +93,6 @@ def _width(text: str) -> int:
     return len(text) + wide - sum(unicodedata.combining(letter) > 0 for letter in text)
 
 
-def counted(count: int, noun: str) -> str:
-    """
-    >>> counted(1, "row"), counted(2000, "row")
-    ('1 row', '2,000 rows')
-    """
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 @contextmanager
 def progress_bar(wanted: bool = True) -> Iterator[Callable[[float, str], None]]:
     """Yield a function of the share done and a caption. Only a terminal shows the bar."""

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from tacita.cli.output import counted, harmless, note, say_json, to_json
+from tacita.cli.output import harmless, note, say_json, to_json
+from tacita.errors import counted
 
 STANDARD_OUTPUT = "-"
 

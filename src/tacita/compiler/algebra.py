@@ -22,8 +22,10 @@ _SMALL = 2**12
 """Steps up to this many terms always have their zeros followed, and the outcome is remembered."""
 _FOLLOWED = 2**28
 """Steps beyond this many terms are dense, whatever their zeros."""
-_LISTED = 2**24
-"""The most terms that one step lists. Each takes 20 bytes to store."""
+_LISTED = 2**25
+"""The most terms that the large steps list in all. After that, steps are dense."""
+_TERM_BYTES = 160
+"""Of the memory budget, for each listed term. It is copied several times on its way to run."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,13 @@ class _Support:
 
 
 class Algebra:
-    """Factor arithmetic for a circuit that expects `rows` rows."""
+    """Factor arithmetic for a circuit that expects `rows` rows, and must fit in `memory` bytes."""
 
-    def __init__(self, builder: Builder, rows: int) -> None:
+    def __init__(self, builder: Builder, rows: int, memory: int) -> None:
         self.builder = builder
         # Following a term through takes as long as running it for some dozens of rows.
-        self._followed = _FOLLOWED if rows >= 32 else 2**16
+        self._followed = min(_FOLLOWED if rows >= 32 else 2**16, memory // 32)
+        self._room = min(_LISTED, memory // _TERM_BYTES)
         self._supports: dict[tuple[object, ...], _Support | None] = {}
         self.one = self.constant(1.0, ())
 
@@ -175,7 +178,9 @@ class Algebra:
         # A matrix product runs about twice as fast as the same terms in a list.
         is_product = min(x.shape[2], max(x.shape[1], y.shape[1])) >= 6
         worth = dense * (0.5 if is_product else 0.9) + 2 * x.size * must_expand
-        return _follow(x, y, int(min(worth, dense, _LISTED)))
+        support = _follow(x, y, int(min(worth, dense, self._room)))
+        self._room -= 0 if support is None else support.terms.count
+        return support
 
 
 def _follow(x: Ints, y: Ints, room: int) -> _Support | None:

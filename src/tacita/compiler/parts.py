@@ -10,6 +10,7 @@ from tacita.compiler.parameters import Parameters
 from tacita.compiler.query import Query
 from tacita.compiler.relevance import Relevance
 from tacita.ir import Builder
+from tacita.memory import budget
 
 
 class Parts:
@@ -18,7 +19,7 @@ class Parts:
         self.graph = Graph(query)
         self.relevance = Relevance(self.graph, query.network.scope)
         self.builder = Builder()
-        self.algebra = Algebra(self.builder, query.rows)
+        self.algebra = Algebra(self.builder, query.rows, budget(query.memory))
         self.parameters = Parameters(self.algebra, query.free)
         self.evidence = Evidence(query, self.graph, self.algebra)
 

@@ -72,8 +72,10 @@ def surviving_terms(x: Ints, y: Ints, room: int) -> tuple[Ints, Ints, Ints, Ints
 
 @kernel
 def _scramble(term: int) -> int:
+    """Two rounds, since after one the sums of regular terms still crowd into a few buckets."""
     term = (term ^ term >> 29) * 0x2545F4914F6CDD1D
-    return term ^ term >> 32
+    term = (term ^ term >> 32) * 0x2545F4914F6CDD1D
+    return term ^ term >> 29
 
 
 @kernel

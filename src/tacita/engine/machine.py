@@ -57,7 +57,7 @@ class Machine(Backend):
         return 8 * self._code.cells * self._lanes(32, wide=False)
 
     def allocate(self, rows: int) -> Floats:
-        return np.empty((self._output_size, rows))
+        return np.empty((self.output_size, rows))
 
     def outputs(self, results: Floats) -> dict[Hashable, Floats]:
         return {

@@ -17,8 +17,16 @@ Target: TypeAlias = str | Iterable[str]
 """A variable, or several for their joint."""
 
 
+def check_network(net: object) -> None:
+    if not isinstance(net, Network):
+        raise ModelError(
+            f"Expected a Network, not {net!r:.60}. Open a file with tacita.read first."
+        )
+
+
 def findings(net: Network, evidence: Evidence | None) -> dict[str, Finding]:
     """Evidence matched to states, without the values that are missing."""
+    check_network(net)
     if evidence is None:
         return {}
     if not hasattr(evidence, "items"):
@@ -29,6 +37,7 @@ def findings(net: Network, evidence: Evidence | None) -> dict[str, Finding]:
 
 def several(net: Network, variables: Target) -> tuple[str, ...]:
     """One variable or several, where a set of them comes in the network's order."""
+    check_network(net)
     if isinstance(variables, set | frozenset):
         chosen = {net[name] for name in variables}
         return tuple(node.name for node in net if node in chosen)
@@ -37,6 +46,7 @@ def several(net: Network, variables: Target) -> tuple[str, ...]:
 
 def joint(net: Network, target: Target) -> tuple[str, ...]:
     """The variables of a target: discrete, and each named once."""
+    check_network(net)
     names = in_order(target, "variables of a joint")
     if not names:
         raise DataError("A target needs at least one variable.")

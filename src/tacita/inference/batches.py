@@ -11,7 +11,7 @@ from tacita.arrays import Floats
 from tacita.data import Batch, Source
 from tacita.errors import DataError
 from tacita.inference.variants import Variants
-from tacita.memory import budget
+from tacita.memory import budget, check_result
 
 T = TypeVar("T")
 
@@ -32,6 +32,7 @@ def run_source(variants: Variants, source: Source, threads: int | None) -> dict[
     rows = source.rows
     head = source.batch(0, min(rows, HEAD))
     plan = variants.first(head, rows)
+    check_result(rows, plan.machine.output_size)
     plan.expect(rows)
     results = plan.machine.allocate(rows)
     work = plan.cost.multiply_adds + 8 * (plan.cost.lookups + plan.cost.steps) + 1

@@ -21,7 +21,7 @@ class Backend(ABC):
 
     def __init__(self, program: Program) -> None:
         self._outputs, self._totals = map(program.end_to_end, (program.outputs, program.totals))
-        self._output_size, self._total_size = (
+        self.output_size, self._total_size = (
             max((place.stop for place in places.values()), default=0)
             for places in (self._outputs, self._totals)
         )

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from tacita.arrays import Bools, Floats, Ints
-from tacita.errors import TooLarge
+from tacita.errors import TooLarge, counted
 from tacita.ir import ops
 from tacita.ir.ops import Stage, Unary, Value
 from tacita.ir.program import Program
@@ -117,7 +117,7 @@ class Units:
         return int(self._positions[-1]) + 1
 
     def __repr__(self) -> str:
-        parts = (f"{n:,} {kind}{'s' * (n != 1)}" for kind, n in self.counts.items())
+        parts = (counted(n, kind) for kind, n in self.counts.items())
         return f"<Units: {', '.join(parts)}>"
 
 

@@ -66,3 +66,8 @@ class StudentT(Sensor):
         self._set(
             mean=numbers(mean, "the mean"), scale=numbers(scale, "the scale"), df=numbers(df, "df")
         )
+
+    def bind(self, family: Family) -> Self:
+        if (self.df > 1e7).any():
+            raise ModelError("`df` is over 1e7, where its density loses digits. Use a Gaussian.")
+        return super().bind(family)

@@ -91,6 +91,7 @@ def _tabulate(f: Callable[..., State], family: Family) -> Ints:
             f"its {len(family.parents)} parents have more than {MAX_CALLS:,} instantiations, "
             "too many to tabulate a function over. Split it into smaller functions."
         )
+    check_size(family.parent_shape)
     codes = []
     for states in itertools.product(*family.parent_states):
         try:

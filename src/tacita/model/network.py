@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from tacita.errors import MissingExtra, ModelError, TooLarge, unknown_variable
+from tacita.errors import MissingExtra, ModelError, TooLarge, counted, unknown_variable
 from tacita.model.continuous import Sensor
 from tacita.model.cpt import CPT, Family, Table
 from tacita.model.states import State, States
@@ -185,7 +185,7 @@ class Network:
         }
         if self.thresholds:
             counts["threshold"] = self.thresholds
-        parts = (f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+        parts = (counted(count, noun) for noun, count in counts.items())
         return f"<Network: {', '.join(parts)}>"
 
     def _repr_svg_(self) -> str | None:

@@ -40,6 +40,7 @@ class NoisyOr(CPT):
     def bind(self, family: Family) -> Self:
         if set(family.shape) != {2}:
             raise ModelError("a noisy-or and its parents must be binary. Use NoisyMax for more.")
+        _check_has_parents(self, family)
         check_probabilities(self.strengths, "`strengths`")
         check_probabilities(self.leak, "`leak`")
         return self._changed(
@@ -75,8 +76,7 @@ class _PerParent(CPT):
         return np.concatenate(parts)
 
     def _sizes_for(self, family: Family, what: str) -> tuple[int, ...]:
-        if not family.parents:
-            raise ModelError(f"a {type(self).__name__} needs parents. Give a root a plain table.")
+        _check_has_parents(self, family)
         if self.sizes not in (None, family.parent_shape):
             raise ModelError(
                 f"{what} is for parents with {self.sizes} states, but they have "
@@ -121,6 +121,8 @@ class NoisyAnd(_PerParent):
             raise ModelError("a noisy-and must be binary.")
         if (self.log_passes > 0).any():
             raise ModelError("`log_passes` are logarithms of probabilities, so at most 0.")
+        if ((self.log_passes < -1e11) & (self.log_passes > -np.inf)).any():
+            raise ModelError("`log_passes` below -1e11 lose their digits. Write -inf for never.")
         sizes = self._sizes_for(family, "`passes`")
         return self._changed(
             sizes=sizes,
@@ -198,6 +200,11 @@ class NoisyMax(_PerParent):
             before = so_far[..., None, :]
             so_far = np.cumsum(before, axis=-1) * block + before * milder
         return so_far[..., order]
+
+
+def _check_has_parents(cpt: CPT, family: Family) -> None:
+    if not family.parents:
+        raise ModelError(f"a {type(cpt).__name__} needs parents. Give a root a plain table.")
 
 
 def _conjunction(links: list[Floats], log_base: Floats) -> Floats:

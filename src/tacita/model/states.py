@@ -73,7 +73,9 @@ class States(tuple[State, ...]):
         if folded in _GAPS:
             return MISSING
         shown = value.item() if isinstance(value, np.generic) else value
-        raise DataError(f"{shown!r} is not a state. The states are {listing(self)}.")
+        padded = any(name != name.lstrip("0") == folded for name in self._folded)
+        hint = " If a program dropped its leading zeros, keep the column as text." * padded
+        raise DataError(f"{shown!r} is not a state. The states are {listing(self)}.{hint}")
 
     def position(self, value: object) -> int:
         """Like `code`, where a missing value is an error too."""

@@ -47,7 +47,7 @@ class TorchMachine(Backend):
         return self._step(wide=False) * self._schedule.row_bytes(wide=False)
 
     def allocate(self, rows: int) -> Floats:
-        return np.empty((rows, self._output_size))
+        return np.empty((rows, self.output_size))
 
     def outputs(self, results: Floats) -> dict[Hashable, Floats]:
         return {key: results[:, at] for key, at in self._outputs.items()}

@@ -5,7 +5,8 @@ import typer
 
 import tacita
 from tacita.cli.options import Model, Quiet
-from tacita.cli.output import counted, note
+from tacita.cli.output import note
+from tacita.errors import counted
 
 commands = typer.Typer()
 

@@ -5,7 +5,8 @@ import typer
 
 import tacita
 from tacita.cli import options
-from tacita.cli.output import by_state, counted, note, say, say_json
+from tacita.cli.output import by_state, note, say, say_json
+from tacita.errors import counted
 
 commands = typer.Typer()
 

@@ -5,9 +5,9 @@ import typer
 
 import tacita
 from tacita.cli import options
-from tacita.cli.output import aligned, counted, note, say, say_json
+from tacita.cli.output import aligned, note, say, say_json
 from tacita.cli.rows import STANDARD_OUTPUT, Output, report_rows, row_writer, taken_at, tell
-from tacita.errors import DataError, ImpossibleEvidenceWarning, listing
+from tacita.errors import DataError, ImpossibleEvidenceWarning, counted, listing
 
 if TYPE_CHECKING:
     from tacita.analysis import MostProbableCircuit

@@ -6,9 +6,9 @@ import typer
 
 import tacita
 from tacita.cli import options
-from tacita.cli.output import counted, note, progress_bar, say_json
-from tacita.cli.rows import STANDARD_OUTPUT, row_writer
-from tacita.errors import DataError
+from tacita.cli.output import note, progress_bar, say_json
+from tacita.cli.rows import STANDARD_OUTPUT, Output, row_writer, tell
+from tacita.errors import counted
 
 if TYPE_CHECKING:
     from tacita.tables import Scoring, TableStream
@@ -24,16 +24,7 @@ def predict(
         list[str],
         typer.Option("--target", "-t", metavar="VARIABLE", help="What to predict. Repeatable."),
     ],
-    output: Annotated[
-        str,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="A .csv, .tsv, .parquet or .xlsx file. By default, CSV on standard output.",
-            show_default=False,
-        ),
-    ] = STANDARD_OUTPUT,
+    output: Output = STANDARD_OUTPUT,
     evidence: options.Evidence = None,
     evidence_file: options.EvidenceFile = None,
     log_evidence: Annotated[
@@ -54,7 +45,7 @@ def predict(
     Columns that name variables are evidence, and --evidence holds for all rows. The output has the
     table's own columns as typed, then one for each state of each target.
     """
-    from tacita.cli.evidence import parse_evidence, variables
+    from tacita.cli.evidence import check_given_once, parse_evidence, variables
     from tacita.tables import check_table_name, open_table
 
     check_table_name(output)
@@ -63,18 +54,12 @@ def predict(
     given = parse_evidence(net, evidence, evidence_file)
     reading = options.table_options(net, ignore, rename, sheet, decimal)
     with open_table(table, net, reading, withhold=targets) as rows:
-        if twice := [name for name in rows.variables if name in given]:
-            raise DataError(
-                f"{twice[0]!r} has both --evidence and a column. "
-                f"Leave out the evidence, or pass --ignore {twice[0]!r}."
-            )
+        check_given_once(rows.variables, given)
         circuit = tacita.compile(
             net, inputs=rows.variables, outputs=targets, given=given, threads=threads, memory=memory
         )
         scoring = _scoring(scheduler)(rows, [net[name] for name in targets], log_evidence)
-        told = [] if quiet else rows.notes
-        for sentence in told:
-            note(sentence)
+        tell(told := rows.notes, quiet)
         shares_terminal = output == STANDARD_OUTPUT and sys.stdout.isatty()
         with (
             options.connected(scheduler),
@@ -84,9 +69,7 @@ def predict(
         ):
             for count in counts:
                 show(scoring.progress, counted(count, "row"))
-        if not quiet:
-            for sentence in rows.notes[len(told) :]:
-                note(sentence)
+        tell(rows.notes[len(told) :], quiet)
         _report(scoring, rows, output, json, quiet)
 
 
