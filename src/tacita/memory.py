@@ -36,7 +36,7 @@ def check_result(rows: int, columns: int) -> None:
     """A result is outside the budget, but must fit in the machine."""
     if 8 * rows * columns > 2 * _half_of_the_machine():
         raise TooLarge(
-            f"The result, {rows:,} rows of {columns:,} numbers, needs {in_bytes(8 * rows * columns)}, "
+            f"A result of {rows:,} rows by {columns:,} needs {in_bytes(8 * rows * columns)}, "
             "which is more than this machine has. Ask for fewer outputs, or fewer rows at a time."
         )
 

@@ -3,7 +3,7 @@
 import pytest
 
 import tacita
-from tacita.analysis import RareEvidence
+from tacita import RareEvidence
 from tests.analysis.support import YES_NO
 
 QUESTIONS = {
