@@ -10,7 +10,7 @@ from benchmarks.sections import SECTIONS
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; by default all")
-    parser.add_argument("--seed", type=int, default=7, help="draws the queries and the rows")
+    parser.add_argument("--seed", type=int, default=8, help="draws the queries and the rows")
     parser.add_argument(
         "--data",
         type=Path,

@@ -20,6 +20,8 @@ from tacita.compiler.parts import Parts
 from tacita.compiler.relevance import Question
 from tacita.compiler.tree import Forest, Planner
 from tacita.errors import TooLarge
+from tacita.ir import Stage, prune
+from tacita.ir.cost import time_of
 from tacita.memory import budget, check_budget
 
 _ADDRESSABLE = 2**34
@@ -47,8 +49,9 @@ class Solver:
         self._apart: dict[Question, Messages] = {}
         leaves, planner = search(parts, [*families.leaves(main.mask), *extra], main.variables)
         shared = self._share(main, questions, extra, planner.widest) if questions else None
-        self._main = shared or Messages(
-            checked_forest(parts, planner), leaves, parts.algebra, False
+        forests = [] if shared else _rivals(parts, planner)
+        self._mains = (
+            [shared] if shared else [Messages(f, leaves, parts.algebra, False) for f in forests]
         )
         if shared is None:
             for question in sorted(questions, key=lambda question: -question.mask.bit_count()):
@@ -58,8 +61,14 @@ class Solver:
 
     def main(self) -> Factor:
         """Pr(the main question's variables, its evidence)."""
-        roots = self._main.at_roots(self._main_mask, self._main.forest.roots)
-        return self._parts.algebra.product(roots)
+        algebra = self._parts.algebra
+        built = [algebra.product(m.at_roots(self._main_mask, m.forest.roots)) for m in self._mains]
+        return min(built, key=self._work) if len(built) > 1 else built[0]
+
+    def _work(self, factor: Factor) -> float:
+        program = prune(self._parts.builder.finish({"main": factor.value}))
+        steps = zip(program.ops, program.stages, strict=True)
+        return sum(time_of(op) for op, stage in steps if stage == Stage.ROW)
 
     def answer(self, question: Question) -> Factor:
         """Pr(a question's variables, its evidence), up to scale."""
@@ -68,7 +77,7 @@ class Solver:
             roots = [root for root in forest.roots if forest.scopes[root]]
             return self._parts.algebra.product(self._apart[question].at_roots(question.mask, roots))
         place = self._places[tuple(sorted(question.variables))]
-        return self._parts.algebra.product(self._main.at_leaf(place, question.mask))
+        return self._parts.algebra.product(self._mains[0].at_leaf(place, question.mask))
 
     def _share(
         self, main: Question, questions: Sequence[Question], extra: Sequence[Leaf], widest: float
@@ -117,6 +126,20 @@ def search(
         ):
             return other
     return plain
+
+
+def _rivals(parts: Parts, planner: Planner) -> list[Forest]:
+    """The best forest and, for many rows, those near enough that their zeros may decide.
+
+    The search cannot see zeros or equal entries, so each of these is built and then counted.
+    """
+    best = checked_forest(parts, planner)
+    if parts.query.free:
+        return [best]
+    # Building takes as long as a million multiply-adds a step, and as 100 rows.
+    building = 1e6 * len(best.children) / 2 + 100 * best.cost
+    count = int(min(best.cost * parts.query.rows / 5, 1.5e9) / (building + 1))
+    return [best, *(f for f in planner.candidates[1:count] if f.cost < 1.6 * best.cost)]
 
 
 def checked_forest(parts: Parts, planner: Planner, *, anneal: bool = True) -> Forest:

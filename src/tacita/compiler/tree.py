@@ -130,16 +130,21 @@ class Planner:
 
     def annealed(self) -> Forest:
         """A forest that is no dearer than `forest()`, and often much cheaper."""
+        return self.candidates[0]
+
+    @cached_property
+    def candidates(self) -> list[Forest]:
+        """`forest()` and what annealing makes of it, the cheapest first."""
         start = self.forest()
         # A rotation takes as long as 500 multiply-adds. Spend up to a tenth of the rows' time.
         steps = max(1, len(start.children) - len(self._scopes))
         sweeps = int(min(start.cost * max(self._rows, 8) / 5000, 3e6) / steps)
         if sweeps < 8 or steps < 3:
-            return start
+            return [start]
         # Past a point, starting afresh finds more than cooling more slowly does.
         runs = min(1 + sweeps // 1000, 8)
         results = (self._anneal(start, min(sweeps // runs, 1000), seed) for seed in range(runs))
-        return min(start, *results, key=lambda forest: forest.cost)
+        return sorted([start, *results], key=lambda forest: forest.cost)
 
     def _anneal(self, start: Forest, sweeps: int, seed: int) -> Forest:
         width = max(map(len, start.scopes)) + 2

@@ -20,7 +20,7 @@ class Lowered:
     """Code for each stage. That of `Stage.CALL` reads [*constants, *parameters] as its reals.
 
     Attributes:
-        is_dense: Whether most of a row's terms are in dense steps.
+        is_dense: Whether most of a row's terms are in dense steps whose operands both vary.
     """
 
     code: tuple[Ints, ...]
@@ -46,7 +46,7 @@ class _Lowering:
         self.constants_size = 0
         self.parameters_start = sum(op.size for op in self.ops if isinstance(op, ops.Constant))
         self.stage = Stage.CALL
-        self.terms = Counter[Opcode]()
+        self.terms = Counter[bool]()
         self.uses = [0] * len(self.ops)
         self.fusions: dict[Value, Fusion] = {}
         self.nested: dict[Value, tuple[Value, int]] = {}
@@ -77,7 +77,7 @@ class _Lowering:
             constants=np.concatenate(self.constants),
             cells=self.lanes.size,
             scalar_cells=self.scalars.size,
-            is_dense=self.terms[Opcode.STRIDED] > self.terms[Opcode.TERMS],
+            is_dense=self.terms[True] > self.terms[False],
         )
 
     def _nest_parts(self) -> None:
@@ -207,7 +207,8 @@ class _Lowering:
             swap = is_better_swapped(pattern)
         (a, a_start), (b, b_start) = ((op.a, starts[1]), (op.b, starts[2]))[:: -1 if swap else 1]
         loop = self.pool.loop(pattern, op.size, swap)
-        self.terms[loop.opcode] += pattern.count * (self.stage == Stage.ROW)
+        is_dense = loop.opcode == Opcode.STRIDED and not (self._is_scalar(b) or op.over_rows)
+        self.terms[is_dense] += pattern.count * (self.stage == Stage.ROW)
         is_fresh = op.onto is None and not op.over_rows
         if is_fresh and isinstance(pattern, Terms) and loop.outputs < op.size:
             self._emit(Opcode.ZERO, out, count=op.size)

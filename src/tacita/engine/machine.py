@@ -14,8 +14,8 @@ from tacita.ir import Program, Stage
 from tacita.ir.backend import NO_CODES, NO_REALS, Backend
 from tacita.memory import budget, check_budget
 
-_ROOM = {True: 2**24, False: 2**28}
-"""Bytes of workspace beyond which fewer lanes run faster, for dense steps and for listed ones."""
+_ROOM = {True: 2**20, False: 2**28}
+"""Bytes of workspace beyond which fewer lanes run faster, by whether the code `is_dense`."""
 _KEPT = 2**28
 """Bytes of workspace beyond which it is freed after each call."""
 

@@ -14,6 +14,7 @@ from tacita.arrays import Floats
 from tacita.engine.machine import Machine
 from tacita.ir import Builder, Program, Stage, Value, ops
 from tacita.ir.builder import extract
+from tacita.ir.cost import time_of
 from tacita.ir.patterns import Strided
 
 ENOUGH_ROWS = 2**18
@@ -72,7 +73,7 @@ def _choose(program: Program, codes: dict[Value, tuple[ops.Code, ...]], room: in
     effort, cheaper = [0.0] * len(program.ops), set[Value]()
     for value, op in enumerate(program.ops):
         if program.stages[value] == Stage.ROW and not isinstance(op, ops.Code):
-            effort[value] = _time(op) + sum(effort[x] / uses[x] for x in op.operands)
+            effort[value] = time_of(op) + sum(effort[x] / uses[x] for x in op.operands)
             if value in codes and (entries := _combinations(codes[value]) * op.size) <= room:
                 look_up = (4 * op.size + 16) * (1 if entries <= _NEAR else 2) + 4 * len(
                     codes[value]
@@ -85,15 +86,6 @@ def _choose(program: Program, codes: dict[Value, tuple[ops.Code, ...]], room: in
         if value in needed and value not in cheaper:
             needed.update(program.ops[value].operands)
     return sorted(needed & cheaper)
-
-
-def _time(op: ops.Op) -> float:
-    """Roughly how long an operation takes, in multiply-adds."""
-    if isinstance(op, ops.Contract):
-        return 4 + op.pattern.count + 2 * op.size
-    return 4 + op.size * (
-        60 if isinstance(op, ops.Pointwise) else 8 if isinstance(op, ops.Gather) else 3
-    )
 
 
 def _table(program: Program, value: Value, codes: tuple[ops.Code, ...]) -> Floats | None:

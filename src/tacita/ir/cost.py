@@ -54,3 +54,10 @@ def cost(program: Program) -> Cost:
         largest=max((op.size for op in each_row), default=0),
         folded=sum(op.pattern.count for op in once if isinstance(op, ops.Contract)),
     )
+
+
+def time_of(op: ops.Op) -> float:
+    """Roughly how long an operation takes on a CPU, in multiply-adds."""
+    if isinstance(op, ops.Contract):
+        return 4 + op.pattern.count + 2 * op.size
+    return 4 + op.size * {ops.Pointwise: 60, ops.Gather: 8}.get(type(op), 3)
