@@ -1,9 +1,5 @@
-"""A training step beside jitted JAX, and an iteration of EM beside pyAgrum.
+"""A training step beside jitted JAX, and an iteration of EM beside pyAgrum."""
 
-python -m benchmarks.training DATA_FOLDER
-"""
-
-import sys
 import tempfile
 from pathlib import Path
 
@@ -120,16 +116,7 @@ def em_iteration(
     return {"tacita": seconds(iterate), "pyAgrum": theirs / learner.EMnbrIterations()}
 
 
-def main(folder: Path) -> None:
-    figures = {"EM on alarm": lambda: em_iteration(folder)}
-    for name in ("alarm", "insurance", "hepar2"):
-        work = workloads.draw(folder, name, seed=0)
-        for batch in (32, 4096):
-            figures[f"{name}, {batch} rows"] = lambda w=work, b=batch: training_step(w, b)
-    for label, measure in figures.items():
-        (_, ours), (peer, theirs) = measure().items()
-        print(f"{label}: {ours:.2e} s, {peer} {theirs:.2e} s, {theirs / ours:.1f}×", flush=True)
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+def ratios(folder: Path, name: str, seed: int) -> dict[str, float]:
+    work = workloads.draw(folder, name, seed)
+    found = {batch: training_step(work, batch) for batch in (32, 4096)}
+    return {f"{batch:,} rows": times["JAX"] / times["tacita"] for batch, times in found.items()}
