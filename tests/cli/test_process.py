@@ -58,6 +58,25 @@ def test_an_interrupted_run_leaves_nothing_behind(cli, interruption):
     assert [path.name for path in Path().iterdir()] == ["net.tacita"]
 
 
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_that_lands_in_a_finaliser_still_stops_the_run(interruption):
+    script = f"""
+import signal, time, tacita, tacita.cli
+signal.signal(signal.SIGINT, signal.default_int_handler)
+class Unlucky:
+    def __del__(self):
+        signal.raise_signal({int(interruption)})
+def read(path):
+    Unlucky()
+    for _ in range(2000):
+        time.sleep(0.01)
+tacita.read = read
+tacita.cli.main(["info", "any.bif"])
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (ended.returncode, ended.stderr.strip()) == (128 + interruption, b"")
+
+
 def test_predict_does_not_load_pandas(cli):
     command = [sys.executable, "-X", "importtime", *PREDICT[1:]]
     table = "heat,B=no,B=yes\n" + "0.5,1,4\n,,\n" * 20

@@ -11,9 +11,10 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, NoReturn
+from functools import partial
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -94,11 +95,14 @@ def _as_a_command() -> Iterator[None]:
         sys.stdout.reconfigure(errors="backslashreplace")
     on_main_thread = threading.current_thread() is threading.main_thread()
     before = signal.signal(signal.SIGTERM, _terminate) if on_main_thread else None
+    hook = sys.unraisablehook
+    sys.unraisablehook = partial(_signal_again, hook)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
             yield
     finally:
+        sys.unraisablehook = hook
         if before is not None:
             signal.signal(signal.SIGTERM, before)
 
@@ -115,8 +119,23 @@ def _seldom_collecting() -> Iterator[None]:
         gc.set_threshold(*before)
 
 
+class _Terminated(SystemExit):
+    pass
+
+
 def _terminate(number: int, frame: object) -> NoReturn:
-    sys.exit(_BY_SIGNAL + number)
+    raise _Terminated(_BY_SIGNAL + number)
+
+
+def _signal_again(otherwise: Callable[[Any], object], ignored: Any) -> None:
+    """Python drops an exception inside a finaliser, and with it any signal that landed there."""
+    number = {KeyboardInterrupt: signal.SIGINT, _Terminated: signal.SIGTERM}.get(ignored.exc_type)
+    if number is None:
+        otherwise(ignored)
+    else:
+        again = threading.Timer(0.02, signal.raise_signal, [number])
+        again.daemon = True
+        again.start()
 
 
 def _fail(message: str) -> NoReturn:
