@@ -35,7 +35,9 @@ def isolated(function: str, *arguments: Any) -> Any:
         while not receiver.poll(0.1):
             if time.monotonic() > deadline or psutil.Process(child.pid).memory_info().rss > BYTES:
                 raise GaveUp(function)
-        return receiver.recv()
+        if isinstance(result := receiver.recv(), MemoryError):
+            raise GaveUp(function)
+        return result
     finally:
         child.kill()
         child.join()
@@ -44,4 +46,7 @@ def isolated(function: str, *arguments: Any) -> Any:
 def _call(sender: Connection, function: str, arguments: tuple[Any, ...]) -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     module, name = function.split(".")
-    sender.send(getattr(importlib.import_module(f"benchmarks.{module}"), name)(*arguments))
+    try:
+        sender.send(getattr(importlib.import_module(f"benchmarks.{module}"), name)(*arguments))
+    except MemoryError:
+        sender.send(MemoryError())
