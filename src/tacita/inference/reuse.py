@@ -25,7 +25,7 @@ _PATIENCE = 2
 """How many special circuits are compiled before a general one is tried."""
 _KEPT = 32
 """The most circuits kept for one network."""
-TERMS_A_NODE = 100_000
+TERMS_A_NODE = 500_000
 """Multiply-adds that take as long to run as one node takes to compile."""
 
 
