@@ -155,3 +155,8 @@ def test_a_loop_stops_compiling_even_if_evidence_on_everything_is_out_of_reach(m
     expected = tacita.query(net.copy(), "v0", {"v1": 2, "v3": 1})
     monkeypatch.delattr(tacita.inference.reuse, "Plan")
     np.testing.assert_allclose(tacita.query(net, "v0", {"v1": 2, "v3": 1}), expected)
+
+
+def test_a_set_of_variables_comes_in_the_networks_order(chain):
+    assert tacita.compile(chain, {"e10", "e2", "e0"}, ["h0"]).inputs == ["e0", "e2", "e10"]
+    assert list(tacita.most_probable(chain, over={"h10", "h2"})) == ["h2", "h10"]

@@ -1,6 +1,8 @@
 """Work and memory grow no faster than the job, counted in operations and bytes, never in time."""
 
+import runpy
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -134,3 +136,18 @@ def test_listed_terms_stay_within_the_memory_budget():
         patterns = [op.pattern for op in program.ops if isinstance(op, ops.Contract)]
         listed.append(sum(p.count for p in patterns if isinstance(p, Terms) and p.count > 2**14))
     assert listed[1] < listed[0] / 4
+
+
+@pytest.mark.parametrize("kind", ["observed", "optional"])
+def test_functions_of_a_few_variables_cost_only_the_states_that_occur(kind):
+    """Twenty indicators of a rectangle's rows and columns have 2^20 states, but few can occur."""
+    net = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "rectangles.py"))["network"]()
+    rng, known = np.random.default_rng(0), {}
+    for cpt, nodes in net.cpts.items():
+        if not cpt.is_known:
+            weights = np.where(np.isnan(cpt.values), rng.random(cpt.values.shape), cpt.values)
+            table = tacita.Table(weights / weights.sum(axis=-1, keepdims=True))
+            known |= dict.fromkeys((node.name for node in nodes), table)
+    pixels = {node.name: kind for node in net if node.name.startswith("pixel")}
+    assert len(pixels) == 100
+    assert tacita.compile(net.with_cpts(known), pixels, ["label"]).cost.multiply_adds < 100_000

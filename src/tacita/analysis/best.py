@@ -16,7 +16,7 @@ from tacita.compiler import LOG_EVIDENCE, Compilation, Compiled, Kind, Query
 from tacita.compiler.traceback import Traceback
 from tacita.data import open_source, variables_in
 from tacita.errors import unknown_variable
-from tacita.inference.arguments import Evidence, Target, findings, joint
+from tacita.inference.arguments import Evidence, Target, findings, joint, several
 from tacita.inference.batches import run_source, thread_count
 from tacita.inference.circuit import batch_query, impossible_rows
 from tacita.inference.single import Findings, answer_found
@@ -190,7 +190,7 @@ class MostProbableCircuit:
 
 
 def _asked(net: Network, over: Target | None) -> tuple[str, ...] | None:
-    return None if over is None else joint(net, over)
+    return None if over is None else joint(net, several(net, over))
 
 
 def _shown(net: Network, asked: tuple[str, ...] | None, found: Findings) -> list[Node]:
