@@ -5,8 +5,7 @@ import math
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -91,21 +90,3 @@ def aligned(rows: Sequence[Sequence[object]]) -> str:
 def _width(text: str) -> int:
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
     return len(text) + wide - sum(unicodedata.combining(letter) > 0 for letter in text)
-
-
-@contextmanager
-def progress_bar(wanted: bool = True) -> Iterator[Callable[[float, str], None]]:
-    """Yield a function of the share done and a caption. Only a terminal shows the bar."""
-    if not wanted or not sys.stderr.isatty():
-        yield lambda share, caption: None
-        return
-    from tqdm import tqdm
-
-    layout = "{percentage:3.0f}% |{bar}| {desc}, {remaining} left"
-    with tqdm(total=1.0, desc="starting", bar_format=layout, leave=False) as bar:
-
-        def show(share: float, caption: str) -> None:
-            bar.set_description_str(caption, refresh=False)
-            bar.update(max(share - bar.n, 0))
-
-        yield show

@@ -49,11 +49,12 @@ class Solver:
         self._apart: dict[Question, Messages] = {}
         leaves, planner = search(parts, [*families.leaves(main.mask), *extra], main.variables)
         shared = self._share(main, questions, extra, planner.widest) if questions else None
-        forests = [] if shared else _rivals(parts, planner)
-        self._mains = (
-            [shared] if shared else [Messages(f, leaves, parts.algebra, False) for f in forests]
-        )
-        if shared is None:
+        if shared is not None:
+            self._mains = [shared]
+        else:
+            self._mains = [
+                Messages(f, leaves, parts.algebra, False) for f in _rivals(parts, planner)
+            ]
             for question in sorted(questions, key=lambda question: -question.mask.bit_count()):
                 leaves, planner = search(parts, families.leaves(question.mask), question.variables)
                 forest = checked_forest(parts, planner)

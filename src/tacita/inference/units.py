@@ -8,6 +8,7 @@ from tacita.compiler import LOG_EVIDENCE, InputLayout, Query
 from tacita.engine import Machine
 from tacita.inference.plan import Plan
 from tacita.ir import Program, Stage, Value
+from tacita.ir.builder import extract
 from tacita.ir.scalar import Labels, Units, check_expandable, expand
 from tacita.model import Node
 
@@ -24,14 +25,11 @@ def _folded(program: Program) -> dict[Value, Floats]:
     for op, stage in zip(program.ops, stages, strict=True):
         if stage == Stage.ROW:
             read.update(op.operands)
-    once = [value for value, stage in enumerate(stages) if stage == Stage.CALL]
+    once = [value for value in read if stages[value] == Stage.CALL]
     if not once:
         return {}
-    names = {value: name for name, value in enumerate(once)}
-    steps = tuple(program.ops[value].renamed(names) for value in once)
-    wanted = read.intersection(once)
-    results = Machine(Program(steps, {}, {value: names[value] for value in wanted}))(1)
-    return {value: results[value] for value in wanted}
+    results = Machine(extract(program.ops, {}, {value: value for value in once}))(1)
+    return {value: results[value] for value in once}
 
 
 def _labels(query: Query, layout: InputLayout, log_evidence: bool) -> Labels:

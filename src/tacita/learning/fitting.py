@@ -16,7 +16,7 @@ from tacita.learning.circuits import Exact
 from tacita.learning.objective import Objective, Point
 from tacita.learning.result import Fit, UnusedRowsWarning
 from tacita.learning.rows import Rows, header_of, open_rows
-from tacita.learning.search import Search, progress_bar
+from tacita.learning.search import Search, loss_bar
 from tacita.learning.settings import Settings
 from tacita.learning.survey import Survey, survey
 from tacita.learning.training import Training
@@ -108,7 +108,7 @@ def fit(
     checked = None if validation is None else whole.on(held_out, also_seen.rows)
 
     training = Training(whole, seen, settings)
-    with progress_bar(progress) as show:
+    with loss_bar(progress) as show:
         search = Search(checked, patience, show)
         try:
             if unknowns.size:

@@ -1,12 +1,12 @@
 """Keeps the best network that training has come across, so that it can stop at any moment."""
 
 import math
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
 
 from tacita.learning.objective import Objective, Point
+from tacita.progress import progress_bar
 
 Progress: TypeAlias = Callable[[float, float], None]
 """Told the share of the work that is done, and the lowest loss so far."""
@@ -87,18 +87,7 @@ class Search:
 
 
 @contextmanager
-def progress_bar(wanted: bool) -> Iterator[Progress]:
-    """A bar that shows only on a terminal, and only once a fit has taken a moment."""
-    if not wanted or sys.stderr is None or not sys.stderr.isatty():
-        yield lambda done, loss: None
-        return
-    from tqdm import tqdm
-
-    layout = "{percentage:3.0f}% |{bar}| {desc}, {elapsed}"
-    with tqdm(total=1.0, bar_format=layout, leave=False, delay=0.5, miniters=0) as bar:
-
-        def show(done: float, loss: float) -> None:
-            bar.set_description_str("starting" if math.isnan(loss) else f"loss {loss:.6g}", False)
-            bar.update(max(min(done, 1.0) - bar.n, 0))
-
-        yield show
+def loss_bar(wanted: bool) -> Iterator[Progress]:
+    """A bar that shows only once a fit has taken a moment."""
+    with progress_bar(wanted, clock="{elapsed}", delay=0.5) as show:
+        yield lambda done, loss: show(done, "starting" if math.isnan(loss) else f"loss {loss:.6g}")

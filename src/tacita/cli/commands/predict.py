@@ -6,9 +6,10 @@ import typer
 
 import tacita
 from tacita.cli import options
-from tacita.cli.output import note, progress_bar, say_json
+from tacita.cli.output import note, say_json
 from tacita.cli.rows import STANDARD_OUTPUT, Output, row_writer, tell
 from tacita.errors import counted
+from tacita.progress import progress_bar
 
 if TYPE_CHECKING:
     from tacita.tables import Scoring, TableStream
